@@ -115,7 +115,7 @@ def _confidence(probability: float, peak: float, thresholds: Thresholds) -> Conf
 def _earlier_probabilities(
     case: Case, ranker: Ranker, behaviour: Behaviour, position: int, seen: int
 ) -> Iterator[float]:
-    """A reply's probabilities at the first and last few moments when the thread was judged with it in the lead."""
+    """A reply's probabilities at the first and last few moments when the bot could have acted with it in the lead."""
     posts, times = case.thread.posts, case.times
     paused = {n for n in range(position, seen) if times[n + 1] - times[n] >= behaviour.settle_seconds}
     moments = [n for n in range(position, seen) if n in paused or case.thread.by_asker(posts[n])]
@@ -124,9 +124,8 @@ def _earlier_probabilities(
         best = _best(ranker.rank(case.thread.prefix(n)), case)
         if best is None or best.id != posts[position].id:
             continue
-        # The bot would have acted after a long pause, or on any two of these.
-        signs = (n in paused) + best.confirmed + (best.probability >= pin)
-        if signs >= 2 or times[n + 1] - times[n] >= behaviour.patience(times[n] - times[0]):
+        is_prompt = best.confirmed and (n in paused or best.probability >= pin)
+        if is_prompt or times[n + 1] - times[n] >= behaviour.patience(times[n] - times[0]):
             yield best.probability
 
 
@@ -137,9 +136,9 @@ def _assess_replies(case: Case, ranker: Ranker, behaviour: Behaviour, now: float
     settles = case.times[-1] + behaviour.settle_seconds
     if now >= settles:
         guess = best_guess(case, ranker, behaviour)
-        # In a slow thread ten minutes is no pause, and the asker has yet to try the reply.
+        # In a slow thread ten minutes is no pause, and thanks often come before the asker has tried the reply.
         ripens = case.times[-1] + behaviour.patience(case.times[-1] - case.times[0])
-        is_early = guess is not None and guess.confidence == "likely" and not guess.reply.confirmed and now < ripens
+        is_early = guess is not None and guess.confidence != "unsure" and not guess.reply.confirmed and now < ripens
         return guess, ripens if is_early else None
     if thread.by_asker(thread.replies[-1]):  # A clear "that worked" ends the wait.
         guess = best_guess(case, ranker, behaviour)

@@ -43,7 +43,7 @@ class Behaviour(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return any(plain_emoji(mark) == plain_emoji(emoji) for mark in self.mark_emoji)
 
     def patience(self, age: float) -> float:
-        """How long to wait for the asker before suggesting a reply, in a thread that has run for `age` seconds."""
+        """How long to wait for the asker to confirm a reply, in a thread that has run for `age` seconds."""
         return max(self.settle_seconds, min(_PATIENCE * age, self.longest_settle_seconds))
 
     def thresholds(self, model: Thresholds) -> Thresholds:

@@ -38,7 +38,7 @@ def decide(case: Case, assessment: Assessment, behaviour: Behaviour, shown: Stat
     """`shown` only holds things steady while a conversation settles, and bounds what old threads may gain."""
     answer = _answer(case, assessment, behaviour, shown)
     pin = answer.reply if answer and answer.kind != "suggested" else None
-    if _is_holding(assessment) and shown.answer is None and _is_candidate(shown.pin, case):
+    if _keeps(assessment, shown.pin) and shown.answer is None and _is_candidate(shown.pin, case):
         pin = shown.pin  # Its note was deleted or refused.
     if pin in case.standing.pinned:
         pin = None
@@ -84,16 +84,22 @@ def _answer(case: Case, assessment: Assessment, behaviour: Behaviour, shown: Sta
     guess = assessment.guess
     if guess is None or guess.confidence == "unsure":
         return None
-    if assessment.guess_settles is not None and not (shown.answer and shown.answer.reply == guess.reply.id):
-        return None
     kind: Literal["solved", "suggested"] = "suggested"
     if guess.confidence == "confident" and behaviour.mode != "suggest":
         kind = "solved"
-    return AnswerNote(kind, guess.reply.id, guess.reply.reasons[:_REASONS])
+    note = AnswerNote(kind, guess.reply.id, guess.reply.reasons[:_REASONS])
+    return note if assessment.guess_settles is None else _no_louder(note, shown.answer)
 
 
 def _is_holding(assessment: Assessment) -> bool:
     return assessment.guess is None and assessment.guess_settles is not None
+
+
+def _keeps(assessment: Assessment, pin: str | None) -> bool:
+    """Whether the thread has yet to settle, and nothing known so far speaks against the pin."""
+    guess = assessment.guess
+    agrees = guess is None or (guess.reply.id == pin and guess.confidence == "confident")
+    return assessment.guess_settles is not None and agrees
 
 
 def _is_candidate(reply: str | None, case: Case) -> bool:
@@ -101,7 +107,7 @@ def _is_candidate(reply: str | None, case: Case) -> bool:
 
 
 def _no_louder(wanted: AnswerNote | None, shown: AnswerNote | None) -> AnswerNote | None:
-    """A quiet thread may keep or lose its note, but the note never appears, moves or claims more than it did."""
+    """The note may stay or go, but it never appears, moves or claims more than it did."""
     if wanted is None or shown is None or wanted.reply != shown.reply:
         return None
     return shown if (shown.kind, wanted.kind) == ("suggested", "solved") else wanted
