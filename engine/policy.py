@@ -88,7 +88,9 @@ def _answer(case: Case, assessment: Assessment, behaviour: Behaviour, shown: Sta
     if guess.confidence == "confident" and behaviour.mode != "suggest":
         kind = "solved"
     note = AnswerNote(kind, guess.reply.id, guess.reply.reasons[:_REASONS])
-    return note if assessment.guess_settles is None else _no_louder(note, shown.answer)
+    if assessment.guess_settles is None:
+        return note
+    return None if shown.answer and shown.answer.kind == "marked" else _no_louder(note, shown.answer)
 
 
 def _is_holding(assessment: Assessment) -> bool:

@@ -421,3 +421,11 @@ def test_a_pin_without_its_note_stays_through_the_longer_wait():
     desk.say("2", "cy")
     desk.wait()
     assert desk.shows == ("1", None)
+
+
+def test_a_mark_that_is_taken_back_does_not_end_the_wait():
+    desk = slow_thread("1=0.9")
+    desk.wait()
+    desk.press("mark", "1", MOD)
+    desk.press("undo", "1", MOD)
+    assert desk.shows == NOTHING
