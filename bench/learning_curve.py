@@ -34,10 +34,10 @@ SIZES = (50, 200, 500)
 def base_without(forum: str, corpus: Path, models: Path) -> Path:
     folder = models / f"without-{forum}"
     if not folder.exists():
-        from answerpin.engine.training.ranker import train
+        from answerpin.engine.training.ranker import fit
 
         others = [file for file in sorted(corpus.glob("train/*.jsonl.gz")) if file.name != f"{forum}.jsonl.gz"]
-        train(others, folder, 0)
+        fit(read_threads(others)).save(folder)
     return folder
 
 

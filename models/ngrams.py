@@ -20,10 +20,15 @@ def words(text: str) -> list[str]:
     return _WORD.findall(text.lower())
 
 
-def hash_ngrams(tokens: Sequence[str], longest: int = 2) -> Bag:
-    """The distinct 32-bit hashes of every run of up to `longest` tokens, the same in every process."""
+def hash_tokens(tokens: Sequence[str]) -> Bag:
+    """A 32-bit hash of each token, the same in every process."""
     encoded = "\0".join(tokens).encode(errors="replace").split(b"\0")  # Far quicker than one token at a time.
-    single = np.fromiter(map(zlib.crc32, encoded), np.uint32, len(tokens))
+    return np.fromiter(map(zlib.crc32, encoded), np.uint32, len(tokens))
+
+
+def hash_ngrams(tokens: Sequence[str], longest: int = 2) -> Bag:
+    """The distinct hashes of every run of up to `longest` tokens."""
+    single = hash_tokens(tokens)
     runs = [single]
     for length in range(1, longest):
         runs.append((runs[-1][:-1] ^ (runs[-1][:-1] >> 15)) * _MIX + single[length:])

@@ -4,12 +4,11 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...models.ngrams import Bag, hash_ngrams
+from ...models.ngrams import Bag, hash_tokens
 from ..language import is_english
 from ..markup import Document, Kind
 from .cues import BAD_NEWS, CUES, GOOD_NEWS, find_cues
@@ -22,6 +21,9 @@ SHAPE = (
     "attachments",
     "quotes",
     "mentions",
+    "code",
+    "inline_code",
+    "paragraphs",
     "question_share",
     "ends_in_question",
     "good_news_last",
@@ -54,9 +56,13 @@ _COMMON = frozenset(_COMMON_WORDS.split())
 
 @dataclass(frozen=True, slots=True)
 class Message:
-    """`traits` follow `TRAITS`. `terms` are the topical words; `names` are those that may address someone."""
+    """`words` are hashes in reading order, and `cues` numbers the cue that starts at each, from 1.
 
-    bag: Bag
+    `traits` follow `TRAITS`. `terms` are the topical words; `names` are those that may address someone.
+    """
+
+    words: Bag
+    cues: NDArray[np.uint8]
     traits: NDArray[np.float32]
     terms: frozenset[str]
     quoted_terms: frozenset[str]
@@ -77,6 +83,9 @@ def read_message(document: Document) -> Message:
         "attachments": len(document.attachments),
         "quotes": min(1, len(document.quotes)),
         "mentions": min(1, len(document.mentions)),
+        "code": code_words,
+        "inline_code": len(document.texts(Kind.INLINE_CODE)),
+        "paragraphs": document.prose.count("\n"),
     }
     read = _ends(_without_pleasantries(tokens))
     cues = list(find_cues(read))
@@ -85,8 +94,11 @@ def read_message(document: Document) -> Message:
         traits[_PLACE[name]] = value
     traits[[_PLACE[name] for _, name in cues]] = 1
     typed = [token for token in raw if token[0].isalnum()]
+    starting = np.zeros(len(read) + 1, np.uint8)
+    starting[[place for place, _ in cues]] = [_PLACE[name] - len(SHAPE) + 1 for _, name in cues]
     return Message(
-        bag=_bag(read, cues),
+        words=hash_tokens([*read, "."]),
+        cues=starting,
         traits=traits,
         terms=topical_terms(document.texts(Kind.PROSE, Kind.INLINE_CODE, Kind.CODE, Kind.LINK)),
         quoted_terms=topical_terms(document.quotes),
@@ -151,18 +163,6 @@ def _tone(tokens: list[str], cues: list[tuple[int, str]]) -> dict[str, float]:
         "thanks_first": any(place < 6 and name in _THANKS for place, name in cues),
         "short": 1 / (1 + len(tokens) / 8),
     }
-
-
-def _bag(tokens: list[str], cues: list[tuple[int, str]]) -> Bag:
-    """Word pairs; how each sentence opens; and the cues, by place and in pairs: "thanks … but … still"."""
-    marks = [f"^{token}" for token in tokens[:4]]
-    ends = [place + 1 for place, token in enumerate(tokens[:-1]) if token in SENTENCE_ENDS]
-    for start, end in pairwise([0, *ends, len(tokens)] if tokens else ()):
-        mark = "?" if tokens[end - 1] == "?" else "."
-        marks += [f"{mark}{tokens[start]}|", f"{mark}{' '.join(tokens[start : start + 2])}"]
-    marks += [f"{'<' if place < 12 else '>' if place > len(tokens) - 15 else '='}{name}" for place, name in cues]
-    pairs = hash_ngrams(["^", *tokens, "$", *(f"#{name}" for _, name in cues), "#"])
-    return np.sort(np.concatenate([pairs, hash_ngrams(marks, 1)]))
 
 
 def _signature(typed: list[str]) -> str | None:

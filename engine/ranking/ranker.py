@@ -12,19 +12,22 @@ from numpy.typing import NDArray
 from ...models.files import ModelFile
 from ..threads import Thread
 from ..verdicts import RankedReply, Ranking, Thresholds
-from .acts import Reader
-from .features import Conversation, as_matrix
+from .conversation import Conversation
+from .features import as_matrix, describe
 from .messages import TRAITS
+from .reader import Reader
 from .reading import ThreadReader
-from .reasons import acknowledged, confirmed, disputed, reasons, ruled_out
+from .reasons import acknowledged, closing_word, confirmed, disputed, reasons, ruled_out
 from .scorer import Scorer
 
 FILE_NAME = "ranker.npz"
-FORMAT = 1  # Raise it whenever a released feature changes.
+FORMAT = 2  # Raise it whenever a released feature changes.
 
 # Forum marks reward some replies that a bot must not act on, so the model's word is limited there.
 UNTRIED_CEILING = 0.75
 DOUBTED_CEILING = 0.25
+# Marks often go to a post that is yet to come, so the model doubts a plain "that worked" more than it should.
+_CLOSED_ODDS = 6
 
 _BURST_WORDS = 45
 _BURST_SHARE = 0.8
@@ -47,9 +50,11 @@ class ConversationRanker:
         if not thread.replies:
             return Ranking((), 1.0)
         conversation = self._threads.conversation(thread)
-        columns = conversation.columns(self.reference_weights)
-        empty = ruled_out(conversation)
-        chances = _by_burst(self.scorer.chances(as_matrix(columns), empty), conversation)
+        columns = describe(conversation, self.reference_weights)
+        closing = closing_word(conversation, columns)
+        empty = ruled_out(conversation) | closing
+        chances = self.scorer.chances(as_matrix(columns), empty, _CLOSED_ODDS if closing.any() else 1)
+        chances = _by_burst(chances, conversation)
         # In another language the order still means something, but the words that confirm or deny it were not read.
         mute = empty | (not conversation.english)
         ceilings = np.select([mute | disputed(columns), acknowledged(columns)], [DOUBTED_CEILING, 1], UNTRIED_CEILING)
@@ -70,7 +75,7 @@ class ConversationRanker:
     @classmethod
     def load(cls, folder: Path) -> Self:
         file = ModelFile.load(folder / FILE_NAME, "ranker", FORMAT)
-        reader = Reader.from_arrays(file.part("reader"))
+        reader = Reader.from_file(file)
         return cls(reader, file.arrays["references"], Scorer.from_file(file), Thresholds(**file.meta["thresholds"]))
 
 

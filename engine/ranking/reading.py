@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from ..markup import parse
 from ..threads import Markup, Thread
-from .acts import Reader
-from .features import Conversation
+from .conversation import Conversation
 from .messages import Message, read_message
+from .reader import Reader
 
 Read = tuple[Message, NDArray[np.float32]]
 
@@ -31,13 +31,13 @@ class ThreadReader:
     def conversation(self, thread: Thread) -> Conversation:
         """`thread` has at least one reply."""
         keys = [(post.body, thread.markup, post is thread.question or thread.by_asker(post)) for post in thread.posts]
-        messages, readings = zip(*map(self._read, keys), strict=True)
+        messages, scores = zip(*map(self._read, keys), strict=True)
         with self._lock:
             # The thread just read always stays, however long, so that its next message is cheap too.
             while self._size > _CACHE_CHARACTERS and len(self._cache) > len(keys):
                 (body, _, _), _ = self._cache.popitem(last=False)
                 self._size -= len(body) + _OVERHEAD
-        return Conversation.of(thread, messages[0], messages[1:], np.array(readings[1:]))
+        return self.reader.follow(thread, messages, np.array(scores[1:]))
 
     def _read(self, key: tuple[str, Markup, bool]) -> Read:
         with self._lock:
@@ -46,7 +46,7 @@ class ThreadReader:
                 return self._cache[key]
         body, markup, by_asker = key
         message = read_message(parse(body, markup))
-        read = message, self.reader.read(message, by_asker)
+        read = message, self.reader.score([message], [by_asker])[0]
         with self._lock:
             self._size += 0 if key in self._cache else len(body) + _OVERHEAD
             self._cache[key] = read

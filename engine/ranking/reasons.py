@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .acts import Act
-from .features import Conversation
+from .conversation import Conversation
 from .messages import TRAITS
 from .turns import Columns
 
@@ -30,6 +30,14 @@ def confirmed(columns: Columns) -> Flags:
     approval = np.minimum(columns["credit_confirm"], columns["said_good"])
     said = np.where(columns["by_asker"], columns["is_own_fix"], approval)
     flags: Flags = (said > 0.5) & ~disputed(columns)
+    return flags
+
+
+def closing_word(conversation: Conversation, columns: Columns) -> Flags:
+    """The asker's last message, if it briefly confirms someone's reply and asks nothing more."""
+    asker = conversation.turns.asker
+    is_plain = (columns["words"] < np.log(25)) & (columns["question_share"] == 0) & (columns["is_confirm"] > 0.6)
+    flags: Flags = asker & (columns["asker_after"] == 0) & is_plain & (confirmed(columns) & ~asker).any()
     return flags
 
 

@@ -27,6 +27,11 @@ CLUES = (
     "solves",
     "rejected",
     "deferred",
+    "remark",
+    "social",
+    "opens_run",
+    "last_speaker",
+    "size",
 )
 
 
@@ -84,6 +89,11 @@ def find_references(
                     acts[target][SOLVES],
                     objected,
                     deferred,
+                    acts[target][Act.REMARK],
+                    acts[target][Act.SOCIAL] + acts[target][Act.ME_TOO],
+                    target == 0 or authors[target - 1] != authors[target],
+                    authors[target] == authors[others[-1]],
+                    min(len(messages[target].terms), 25) ** 0.5 / 5,
                 )
             )
             in_branch |= sibling

@@ -10,8 +10,8 @@ from ...models.files import ModelFile
 from ...models.network import Network
 from ...models.trees import Trees
 
-_NETWORK_SHARE = 0.6
-_HINDSIGHT_SHARE = 0.6
+_NETWORK_SHARE = 0.55
+_HINDSIGHT_SHARE = 0.4
 _RULED_OUT_PENALTY = 8.0
 
 
@@ -27,12 +27,13 @@ class Scorer:
     trees: Trees
     hindsight: Network
 
-    def chances(self, rows: NDArray[np.float32], ruled_out: NDArray[np.bool_]) -> NDArray[np.float64]:
-        """The probability of each reply. What is left is that of none."""
-        live = _NETWORK_SHARE * self.network.predict(rows) + (1 - _NETWORK_SHARE) * self.trees.predict(rows)[:, 0]
-        blend = live + _HINDSIGHT_SHARE * (self.hindsight.predict(rows) - live)
+    def chances(self, rows: NDArray[np.float32], ruled_out: NDArray[np.bool_], boost: float) -> NDArray[np.float64]:
+        """The probability of each reply. What is left is that of none, against which `boost` raises the odds."""
+        network, trees, hindsight = (model.predict(rows)[:, 0] for model in (self.network, self.trees, self.hindsight))
+        live = _NETWORK_SHARE * network + (1 - _NETWORK_SHARE) * trees
+        blend = live + _HINDSIGHT_SHARE * (hindsight - live)
         odds, shares = np.exp(np.array([live, blend]) - _RULED_OUT_PENALTY * ruled_out)
-        chances: NDArray[np.float64] = shares / shares.sum() * odds.sum() / (1 + odds.sum())
+        chances: NDArray[np.float64] = shares / shares.sum() * odds.sum() / (1 / boost + odds.sum())
         return chances
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:

@@ -1,6 +1,7 @@
 """Who speaks when: the features of a thread that do not depend on what anyone says."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,8 @@ from ..threads import Thread
 
 Columns = dict[str, NDArray[Any]]
 Places = NDArray[np.intp]
+
+_A_DAY = 86_400
 
 
 @dataclass(frozen=True)
@@ -32,15 +35,16 @@ class Turns:
         times = np.array([post.time for post in thread.posts], np.float64)
         return cls(np.array(speaker, np.intp), np.array(parent, np.intp), times[1:] - times[0])
 
-    @property
+    @cached_property
     def asker(self) -> NDArray[np.bool_]:
         return np.logical_not(self.speaker)
 
-    @property
+    @cached_property
     def run(self) -> Places:
         """Messages in a row by one person share a number."""
         return np.concatenate([[0], (self.speaker[1:] != self.speaker[:-1]).cumsum()])
 
+    @cached_property
     def columns(self) -> Columns:
         """Roles, order and timing, by name, for a thread with a reply. Counts are log(1 + n); timing may be NaN."""
         return self._order() | self._authors() | self._timing()
@@ -96,8 +100,9 @@ class Turns:
         }
 
     def _timing(self) -> Columns:
-        """Only ratios, because an hour is long in chat and short on a forum."""
-        waits = np.log(np.maximum(np.diff(self.seconds, prepend=0), 0) + 1)
+        """Ratios, because an hour is long in chat and short on a forum; and days, which are long anywhere."""
+        gaps = np.maximum(np.diff(self.seconds, prepend=0), 0)
+        waits, days = np.log1p(gaps), np.log1p(gaps / _A_DAY)
         pace = waits.mean()
         since = np.log(np.maximum(self.seconds, 0) + 1)
         return {
@@ -105,6 +110,9 @@ class Turns:
             "wait_after": np.append(waits[1:] - pace, np.nan),
             "lateness": since - since[0],
             "time_left": since[-1] - since,
+            "days_before": days,
+            "days_after": np.append(days[1:], 0),
+            "days_late": np.log1p(np.maximum(self.seconds - self.seconds[0], 0) / _A_DAY),
         }
 
 
@@ -122,3 +130,14 @@ def previous_place(mask: NDArray[np.bool_]) -> Places:
     """For each place, the last earlier one where `mask` holds, or -1."""
     places: Places = np.append(-1, np.flatnonzero(mask))[mask.cumsum() - mask]
     return places
+
+
+def max_before(values: NDArray[Any]) -> NDArray[Any]:
+    """For each row, the greatest values in the rows before it, or zero."""
+    result = np.zeros_like(values)
+    result[1:] = np.maximum.accumulate(values[:-1])
+    return result
+
+
+def max_after(values: NDArray[Any]) -> NDArray[Any]:
+    return max_before(values[::-1])[::-1]

@@ -1,153 +1,103 @@
-"""Fit the model that reads single messages."""
+"""Fit the models that read messages."""
 
-from collections.abc import Iterator, Sequence
-from random import Random
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.optimize import minimize
-from scipy.special import expit, softmax
 
-from ...models.ngrams import NgramModel
-from ..markup import parse
-from ..ranking.acts import OUTPUTS, SETTLED, SOLVES, Act, Reader, role_traits
-from ..ranking.messages import Message, read_message
-from ..threads import Post
-from .labels import Labelled, phrases
+from ...models.descent import Floats
+from ...models.encoder import Encoder, Shape, Text
+from ...models.network import Network
+from ...models.ngrams import Bag
+from ...models.word_vectors import word_vectors
+from ..ranking.acts import OUTPUTS, as_readings
+from ..ranking.context import context_rows
+from ..ranking.conversation import Conversation
+from ..ranking.messages import TRAITS, Message
+from ..ranking.reader import FIRST_WORD, UNKNOWN, Reader, Vocabulary
+from .folds import FOLDS, on_every_core
+from .labels import Genre, Labelled
+from .lessons import cross_entropy, lessons_of, phrase_lessons
 
-_VOCABULARY = 60_000
-_TRAIT_SCALE = 0.15
-_ACT_PENALTY = 0.2
-_MARK_PENALTY = 1.0
-_SITE_WEIGHT = 0.3  # Question-and-answer sites are plentiful, and less like the places where the bot runs.
-_SITE_ANSWERS = 3
+_FEWEST_TEXTS = 4  # A word in fewer texts than this is unknown.
+_MOST_WORDS = 12_000
+_LEARNT_WORDS = 2000
+_WORD_DROPOUT = 0.15
+_VECTOR_LENGTH = 5
+_BATCH = 64
+_ENCODER_EPOCHS = 7
 
-_SETTLES = {Act.CONFIRM: True, Act.BROKEN: False, Act.DETAILS: False}
-_AND, _BUT = (", ", ". ", "! ", " "), (", but ", " but ", ". However, ", ". ", ", ")
-_MIXTURES = (
-    (Act.THANKS, _BUT, Act.BROKEN, Act.BROKEN),
-    (Act.BROKEN, _AND, Act.THANKS, Act.BROKEN),
-    (Act.DETAILS, _BUT, Act.BROKEN, Act.BROKEN),
-    (Act.THANKS, _AND, Act.CONFIRM, Act.CONFIRM),
-    (Act.CONFIRM, _AND, Act.THANKS, Act.CONFIRM),
-    (Act.CONFIRM, (". ", "! Also, ", ". btw "), Act.FOLLOW_UP, Act.CONFIRM),
-    (Act.THANKS, _AND, Act.LATER, Act.LATER),
-    (Act.LATER, _AND, Act.THANKS, Act.LATER),
-    (Act.THANKS, _BUT, Act.FOLLOW_UP, Act.FOLLOW_UP),
-    (Act.DROPPED, _AND, Act.OWN_FIX, Act.OWN_FIX),
-    (Act.DROPPED, (": ", " - "), Act.OWN_FIX, Act.OWN_FIX),
-    (Act.OWN_FIX, _AND, Act.THANKS, Act.OWN_FIX),
-    (Act.DROPPED, _AND, Act.THANKS, Act.DROPPED),
-)
-_MIXED_MESSAGES = 120
-_PHRASE_WEIGHT, _MIXED_WEIGHT = 1.5, 0.6
+_CONTEXT_EPOCHS = 8
+_CONTEXT_HIDDEN = 96
+_CONTEXT_DECAY = 0.5
 
 
-class Lesson(NamedTuple):
-    """A message with its act, and with the truth of `SOLVES` or `SETTLED`, as far as they are known."""
+def fit_readers(
+    items: Sequence[Labelled],
+    folds: NDArray[np.intp],
+    posts: Sequence[Sequence[Message]],
+    talk: list[Message],
+    seed: int,
+) -> tuple[list[Reader], list[Floats]]:
+    """A reader without each fold, then one with all; and each item's scores by the encoder that never saw it.
 
-    message: Message
-    by_asker: bool
-    act: Act | None = None
-    solves: bool | None = None
-    settled: bool | None = None
-    weight: float = 1.0
+    `posts` are each item's messages. `talk` is further text, which only shows how words are used.
+    """
+    taught = [*map(lessons_of, items, posts), phrase_lessons(seed)]
+    lessons, counts = [lesson for each in taught for lesson in each], list(map(len, taught))
+    messages = [*(each[0] for each in posts), *(lesson.message for lesson in lessons), *talk]
+    vocabulary, shape = _learn_words([message.words for message in messages], seed)
+    texts = [vocabulary.text(lesson.message, lesson.by_asker) for lesson in lessons]
+    truths = np.array([lesson.truth for lesson in lessons], np.float64)
+    known, owners = ~np.isnan(truths[:, :3]).all(axis=1), np.repeat([*folds, -1], counts)
 
+    chosen = (np.flatnonzero(known & (owners != fold)) for fold in range(FOLDS + 1))
+    jobs = (([texts[number] for number in each], truths[each], shape, seed) for each in chosen)
+    encoders = on_every_core("encoders", _fit_encoder, jobs, 1)
+    ends = np.cumsum(counts)
+    scores = [encoders[fold].predict(texts[ends[n] - counts[n] : ends[n]]) for n, fold in enumerate(folds)]
 
-def lessons_of(item: Labelled) -> list[Lesson]:
-    return list(_conversation_lessons(item) if item.is_conversation else _site_lessons(item))
-
-
-def phrase_lessons(seed: int) -> list[Lesson]:
-    """Each chat phrase, and messages made of two, which show what part of a mixed message counts."""
-    random = Random(seed)
-    texts = [(text, by_asker, act, _PHRASE_WEIGHT) for (by_asker, act), each in phrases().items() for text in each]
-    for first, joints, second, act in _MIXTURES:
-        for _ in range(_MIXED_MESSAGES):
-            parts = random.choice(phrases()[True, first]), random.choice(phrases()[True, second])
-            texts.append((random.choice(joints).join(parts), True, act, _MIXED_WEIGHT))
-    return [
-        Lesson(read_message(parse(text, "text")), by_asker, act, None, _SETTLES.get(act) if by_asker else None, weight)
-        for text, by_asker, act, weight in texts
-    ]
-
-
-def _conversation_lessons(item: Labelled) -> Iterator[Lesson]:
-    thread, solutions = item.thread, item.solutions
-    reacted = False
-    for place, (reply, act) in enumerate(zip(thread.replies, item.acts, strict=True)):
-        by_asker, solves, settled = thread.by_asker(reply), None, None
-        if solutions is not None:
-            solves = place in solutions
-            if by_asker and not reacted:
-                settled = reacted = bool(solutions) and place >= solutions[0]
-        if act is not None or solves is not None:
-            yield Lesson(read_message(parse(reply.body, thread.markup)), by_asker, act, solves, settled)
+    conversations = map(Conversation.of, (item.thread for item in items), posts, map(as_readings, scores))
+    rows, offsets = np.concatenate(list(map(context_rows, conversations))), np.concatenate(scores)
+    known &= np.repeat([*(item.genre is not Genre.REACTIONS for item in items), False], counts)
+    chosen = (np.flatnonzero(known & (owners != fold)) for fold in range(FOLDS + 1))
+    contexts = [_fit_context(rows[each], offsets[each], truths[each], seed) for each in chosen]
+    return [Reader(vocabulary, *models) for models in zip(encoders, contexts, strict=True)], scores
 
 
-def _site_lessons(item: Labelled) -> Iterator[Lesson]:
-    """An asker's last comment on an answer shows how people react to one that worked, and to one that did not."""
-    thread = item.thread
-
-    def read(post: Post) -> Message:
-        return read_message(parse(post.body, thread.markup))
-
-    for place, reply in enumerate(thread.replies if item.solutions else ()):
-        accepted = reply.id in thread.accepted
-        if place < _SITE_ANSWERS and 1 < len(thread.replies) <= 2 * _SITE_ANSWERS:
-            yield Lesson(read(reply), thread.by_asker(reply), solves=accepted, weight=_SITE_WEIGHT)
-        reactions = [comment for comment in reply.comments if thread.by_asker(comment)]
-        if reactions and not thread.by_asker(reply):
-            yield Lesson(read(reactions[-1]), True, settled=accepted, weight=2 * _SITE_WEIGHT)
+def _learn_words(texts: Sequence[Bag], seed: int) -> tuple[Vocabulary, Shape]:
+    """The known words, numbered from the commonest, and their vectors. No label is read."""
+    hashes, counts = np.unique(np.concatenate([np.unique(text) for text in texts]), return_counts=True)
+    commonest = np.argsort(-counts, kind="stable")[: min(_MOST_WORDS, (counts >= _FEWEST_TEXTS).sum())]
+    vocabulary = Vocabulary(np.sort(hashes[commonest]), (FIRST_WORD + commonest.argsort()).astype(np.int32))
+    words = word_vectors([vocabulary.look_up(text) - FIRST_WORD for text in texts], len(commonest), seed)
+    vectors = np.pad(words * _VECTOR_LENGTH, ((FIRST_WORD, 0), (0, 0)))
+    return vocabulary, Shape(vectors, min(len(vectors), FIRST_WORD + _LEARNT_WORDS), 2 * len(TRAITS), OUTPUTS)
 
 
-class Lessons:
-    """Lessons as one matrix, so that readers can be fitted on any part of them."""
+def _fit_encoder(texts: Sequence[Text], truths: NDArray[Any], shape: Shape, seed: int) -> Encoder:
+    random = np.random.default_rng(seed)
+    draws = _draws(len(texts), _ENCODER_EPOCHS, random)
 
-    def __init__(self, lessons: Sequence[Lesson]) -> None:
-        messages = [lesson.message for lesson in lessons]
-        bags = [message.bag for message in messages]
-        # In a terse message one rare word, such as "yikes", may be all there is to read.
-        terse = [lesson.message.bag for lesson in lessons if lesson.act is not None and len(lesson.message.bag) < 30]
-        self._vocabulary = NgramModel.vocabulary([*bags, *terse, *terse], most=_VOCABULARY)
-        traits = role_traits(messages, [lesson.by_asker for lesson in lessons]) * _TRAIT_SCALE
-        self._matrix = sparse.hstack([self._vocabulary.matrix(bags), traits, np.full((len(bags), 1), 3.0)], "csr")
-        self._truths = np.array([(lesson.act, lesson.solves, lesson.settled) for lesson in lessons], np.float64).T
-        self._weights = np.array([lesson.weight for lesson in lessons])
+    def blurred(text: Text) -> Text:
+        symbols = text.symbols.copy()
+        symbols[random.random(len(symbols)) < _WORD_DROPOUT, 0] = UNKNOWN
+        return Text(symbols, text.traits)
 
-    def fit(self, chosen: NDArray[np.bool_]) -> Reader:
-        weights = np.zeros((self._matrix.shape[1], OUTPUTS))
-        heads: list[list[int]] = [list(Act), [SOLVES], [SETTLED]]
-        for outputs, truth in zip(heads, self._truths, strict=True):
-            rows = chosen & ~np.isnan(truth)
-            is_act = len(outputs) > 1
-            targets = np.eye(len(Act))[truth[rows].astype(int)] if is_act else truth[rows, None]
-            penalty = _ACT_PENALTY if is_act else _MARK_PENALTY
-            weights[:, outputs] = _logistic(self._matrix[rows], targets, self._weights[rows], penalty)
-        ngrams, traits, bias = np.split(weights, [len(self._vocabulary.hashes), -1])
-        return Reader(self._vocabulary.with_weights(ngrams.T, bias[0] * 3), (traits * _TRAIT_SCALE).astype(np.float32))
+    batches = (([blurred(texts[number]) for number in drawn], cross_entropy(truths[drawn])) for drawn in draws)
+    return Encoder.fit(shape, batches, len(draws), random)
 
 
-def _logistic(matrix: Any, targets: NDArray[Any], weights: NDArray[Any], penalty: float) -> NDArray[np.float64]:
-    """Logistic regression that, unlike scikit-learn's, accepts a class that a small data set lacks."""
-    used = np.flatnonzero(matrix.getnnz(axis=0))
-    result, matrix = np.zeros((matrix.shape[1], targets.shape[1])), matrix[:, used]
+def _fit_context(rows: Floats, scores: Floats, truths: NDArray[Any], seed: int) -> Network:
+    """A network that corrects `scores`, which come from encoders that had not seen these messages."""
+    random = np.random.default_rng(seed)
+    draws = _draws(len(rows), _CONTEXT_EPOCHS, random)
+    batches = ((rows[drawn], cross_entropy(truths[drawn], scores[drawn])) for drawn in draws)
+    return Network.start(rows, _CONTEXT_HIDDEN, OUTPUTS, random).fit(batches, len(draws), _CONTEXT_DECAY, random)
 
-    def loss(flat: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
-        scores = matrix @ flat.reshape(len(used), -1)
-        if targets.shape[1] > 1:
-            chances = softmax(scores, axis=1)
-            likelihood = (chances * targets).sum(axis=1)
-        else:
-            chances = expit(scores)
-            likelihood = 1 - abs(targets - chances)[:, 0]
-        gradient = matrix.T @ ((chances - targets) * weights[:, None])
-        return penalty * flat @ flat / 2 - weights @ np.log(likelihood + 1e-12), gradient.ravel() + penalty * flat
 
-    if len(used):
-        start = np.zeros(len(used) * targets.shape[1])
-        fitted = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 80, "maxcor": 5})
-        result[used] = fitted.x.reshape(len(used), -1)
-    return result
+def _draws(count: int, epochs: int, random: Generator) -> list[NDArray[np.intp]]:
+    order = np.concatenate([random.permutation(count) for _ in range(epochs)])
+    return np.array_split(order, max(1, len(order) // _BATCH))

@@ -8,16 +8,18 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from ...models.network import Batch, Network
+from ...models.network import Loss, Network
 from ...models.trees import Trees
 from ..ranking.scorer import Scorer
-from .moments import Moment, Source
+from .labels import Genre
+from .moments import Moment
 
 _PREFIX_ORDER_WEIGHT = 0.4  # A prefix teaches whether the solution has come, but less about which reply it is.
-_LIVE_WEIGHTS = {Source.REAL: 1.0, Source.SITE: 0.7, Source.CHAT: 0.5, Source.STORY: 0.4}
-_HINDSIGHT_WEIGHTS = {Source.REAL: 1.0, Source.SITE: 0.6, Source.CHAT: 0.15, Source.STORY: 0.15}
-_LIVE_DECAY, _HINDSIGHT_DECAY = 0.7, 0.4
+_LIVE_WEIGHTS = {Genre.FORUM: 1.0, Genre.SITE: 0.6, Genre.COMMENTS: 0.4, Genre.CHAT: 0.5}
+_HINDSIGHT_WEIGHTS = {Genre.FORUM: 1.0, Genre.SITE: 0.8, Genre.COMMENTS: 0.2, Genre.CHAT: 0.3}
+_LIVE_DECAY, _HINDSIGHT_DECAY = 0.5, 0.4
 _NETWORKS = 3
+_HIDDEN = 56
 _EPOCHS = 6
 _BATCH = 96
 _ROUNDS = 350
@@ -57,6 +59,10 @@ class Choices:
         shares, wanted = odds / total, odds * self.solves / (self._total(odds * self.solves) + 1e-30)
         return np.asarray(shares * (total / (1 + total) - self._solved) + self._order_weight * (shares - wanted))
 
+    def loss(self, scores: NDArray[Any]) -> NDArray[np.float64]:
+        """The slopes, for scores that come as a column."""
+        return self.slopes(scores[:, 0])[:, None]
+
     def curvatures(self, scores: NDArray[Any]) -> NDArray[np.float64]:
         odds = self._odds(scores)
         chances = odds / (1 + self._total(odds))
@@ -79,19 +85,20 @@ def fit_scorer(moments: Sequence[Moment], seed: int) -> Scorer:
     )
 
 
-def _weights(moments: Sequence[Moment], by_source: dict[Source, float]) -> NDArray[np.float64]:
-    return np.array([moment.weight * by_source[moment.source] for moment in moments])
+def _weights(moments: Sequence[Moment], by_genre: dict[Genre, float]) -> NDArray[np.float64]:
+    return np.array([moment.weight * by_genre[moment.genre] for moment in moments])
 
 
 def _fit_network(moments: Sequence[Moment], weights: NDArray[np.float64], decay: float, random: Generator) -> Network:
     rows, steps = Choices(moments).rows, max(300, _EPOCHS * len(moments) // _BATCH)
 
-    def batches() -> Iterator[Batch]:
+    def batches() -> Iterator[tuple[NDArray[np.float32], Loss]]:
         for drawn in random.choice(len(moments), (steps, _BATCH), p=weights / weights.sum()):
             batch = Choices([moments[number] for number in drawn])
-            yield batch.rows, batch.slopes
+            yield batch.rows, batch.loss
 
-    return Network.average([Network.fit(rows, batches(), steps, decay, random) for _ in range(_NETWORKS)])
+    networks = (Network.start(rows, _HIDDEN, 1, random) for _ in range(_NETWORKS))
+    return Network.average([network.fit(batches(), steps, decay, random) for network in networks])
 
 
 def _fit_trees(choices: Choices, weights: NDArray[np.float64], seed: int) -> Trees:

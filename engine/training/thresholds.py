@@ -8,14 +8,15 @@ from ..behaviour import Behaviour
 from ..playback import arrival_times
 from ..ranking.ranker import UNTRIED_CEILING
 from ..verdicts import Ranker, Thresholds
-from .labels import Labelled
-from .moments import is_instructive
+from .labels import Genre, Labelled
 
-CAUTIOUS = Thresholds(pin=0.9, suggest=0.65)
-PIN_PRECISION = 0.89
-SUGGESTION_PRECISION = 0.61
+# Marks are so noisy that precision hardly rises above this pin threshold, while coverage goes on falling.
+CAUTIOUS = Thresholds(pin=0.88, suggest=0.65)
+# Short threads and model-labelled ones flatter. Against the marks of longer threads, pins do about 0.03 worse.
+PIN_PRECISION = 0.93
+SUGGESTION_PRECISION = 0.67
 
-_PINS = range(round(100 * UNTRIED_CEILING) + 3, 96)
+_PINS = range(round(100 * UNTRIED_CEILING) + 3, round(100 * CAUTIOUS.pin))
 _SUGGESTIONS = range(45, 66)
 _ENOUGH = 60  # Fewer pins or suggestions than this say too little about their precision.
 _A_DAY = 86_400
@@ -31,7 +32,7 @@ class Claim(NamedTuple):
 
 
 def claims_of(item: Labelled, ranker: Ranker) -> list[Claim]:
-    if not (item.is_conversation and is_instructive(item)):
+    if item.genre is not Genre.FORUM or not item.is_instructive:
         return []
     thread, times = item.thread, arrival_times(item.thread)
     guesses: dict[str, list[float]] = {}

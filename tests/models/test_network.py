@@ -9,9 +9,10 @@ def fitted(seed):
     """A network that has learnt whether two inputs share their sign. The third input is always missing."""
     rows = np.random.default_rng(0).normal(size=(400, 3)).astype(np.float32)
     rows[:, 2] = np.nan
-    same = rows[:, 0] * rows[:, 1] > 0
+    same = rows[:, :1] * rows[:, 1:2] > 0
     batch = rows, lambda scores: 1 / (1 + np.exp(-scores)) - same
-    return Network.fit(rows, repeat(batch), 300, 0.1, np.random.default_rng(seed)), rows, same
+    random = np.random.default_rng(seed)
+    return Network.start(rows, 48, 1, random).fit(repeat(batch), 300, 0.1, random), rows, same
 
 
 def test_it_learns_what_no_line_separates():

@@ -11,7 +11,7 @@ from answerpin.engine.behaviour import Behaviour
 from answerpin.engine.playback import arrival_times
 from answerpin.engine.ranking import load_ranker
 from answerpin.engine.threads import Post, Thread
-from answerpin.engine.training.labels import phrases
+from answerpin.engine.training.invented import chats, phrases
 
 GAPS = {"chat": timedelta(minutes=1), "forum": timedelta(hours=3)}
 START = datetime(2026, 1, 1, tzinfo=UTC)
@@ -52,8 +52,9 @@ def test_behaviour(ranker, thread, outcome):
         assert last.reply.id == reply
 
 
-def test_no_thread_is_made_of_training_phrases():
+def test_no_thread_is_training_data():
     taught = {phrase.lower() for texts in phrases().values() for phrase in texts}
+    taught |= {post.body.lower() for chat in chats(0) for post in chat.thread.posts}
     threads = [case.values[0] for case in cases()]
     assert len({thread.question.body for thread in threads}) >= 40
-    assert not [thread.id for thread in threads if thread.question.body.lower() in taught]
+    assert not [t.id for t in threads if max((post.body.lower() for post in t.posts), key=len) in taught]

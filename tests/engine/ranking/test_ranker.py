@@ -9,6 +9,7 @@ import msgspec
 import pytest
 
 from answerpin.engine.ranking import load_ranker, reading
+from answerpin.engine.ranking import ranker as ranker_module
 from answerpin.engine.threads import Post, Thread
 from answerpin.models.errors import AnswerpinError
 
@@ -140,3 +141,14 @@ def test_serving_imports_no_training_library():
         "print({'scipy', 'sklearn', 'lightgbm'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize("last", ["That worked, thanks!", "That worked. Can I also make it the default?"])
+def test_a_plain_last_word_raises_the_odds_that_the_thread_is_solved(ranker, monkeypatch, last):
+    def odds():
+        none = ranker.rank(thread_of([*SOLVED[:4], ("ann", last)])).none
+        return (1 - none) / none
+
+    raised = odds()
+    monkeypatch.setattr(ranker_module, "_CLOSED_ODDS", 1)
+    assert raised / odds() == pytest.approx(1 if "?" in last else 6)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from answerpin.engine.markup import parse
 from answerpin.engine.ranking import load_ranker
+from answerpin.engine.ranking.acts import Act
 from answerpin.engine.ranking.cues import CUES
 from answerpin.engine.ranking.messages import TRAITS, read_message
 from answerpin.engine.ranking.reading import ThreadReader
@@ -48,7 +49,7 @@ def test_cues_mind_negation_conditions_and_quotes(text, cues):
     ],
 )
 def test_spelling_greetings_and_quoted_mail_make_no_difference(text):
-    np.testing.assert_array_equal(read(text).bag, read("Thanks, did not work").bag)
+    np.testing.assert_array_equal(read(text).words, read("Thanks, did not work").words)
 
 
 @given(st.lists(st.booleans(), min_size=1, max_size=12))
@@ -83,3 +84,27 @@ def test_a_reaction_means_the_latest_answer_unless_it_points_elsewhere(body, lin
     thread = Thread(id="t", markup="markdown", question=Post("0", "Big files fail. Why?", "ann"), replies=replies)
     references = ThreadReader(ranker.reader).conversation(thread).references
     assert references.target[references.shares(ranker.reference_weights).argmax()] == meant
+
+
+def readings(*lines):
+    question, *replies = (Post(str(n), body, author) for n, (author, body) in enumerate(lines))
+    thread = Thread(id="t", markup="markdown", question=question, replies=tuple(replies))
+    return ThreadReader(load_ranker().reader).conversation(thread).readings
+
+
+QUESTION = ("ann", "Big uploads fail with 413. Why?")
+ADVICE = ("bo", "Raise the body size limit in the proxy settings.")
+REPORT = ("ann", "I raised the body size limit in the proxy settings and uploads work now.")
+
+
+def test_a_report_reads_more_like_a_confirmation_after_the_same_advice():
+    advised, alone = readings(QUESTION, ADVICE, REPORT)[-1], readings(QUESTION, REPORT)[-1]
+    assert advised[Act.CONFIRM] > 2 * alone[Act.CONFIRM]
+    assert advised[Act.OWN_FIX] < alone[Act.OWN_FIX]
+
+
+def test_later_messages_do_not_change_how_earlier_ones_are_read():
+    lines = [QUESTION, ("ann", "It is nginx."), ADVICE, ("cy", "Same here."), REPORT, ("bo", "Glad to hear it.")]
+    whole = readings(*lines)
+    for count in range(1, len(whole)):
+        np.testing.assert_allclose(readings(*lines[: count + 1]), whole[:count], atol=1e-5)
