@@ -12,7 +12,7 @@ from answerpin.bot.store import outbox, worklist
 from answerpin.bot.store.cases import load_case, number_of
 from answerpin.bot.store.database import Store
 from answerpin.engine.behaviour import Behaviour
-from answerpin.engine.events import Actor, Described, Edited, Feedback, Place, Posted
+from answerpin.engine.events import Actor, Deleted, Described, Edited, Feedback, Place, Posted
 from answerpin.engine.threads import Post
 from answerpin.engine.verdicts import RankedReply, Ranking, Thresholds
 
@@ -138,3 +138,7 @@ def solved(path=None, **behaviour):
     desk.say("2", "cy", "the secret remedy")
     desk.say("3", "ann", "2=0.9!")
     return desk
+
+
+def delete_note(desk):
+    desk.send(Deleted(HERE, desk.store.value("SELECT note FROM outbox WHERE slot = 'answer'")))
