@@ -35,6 +35,14 @@ def hash_ngrams(tokens: Sequence[str], longest: int = 2) -> Bag:
     return np.unique(np.concatenate(runs))
 
 
+def commonest(bags: Sequence[Bag], least: int, most: int) -> tuple[Bag, NDArray[np.intp]]:
+    """Up to `most` hashes that are in at least `least` bags, the commonest first, and their counts."""
+    hashes, counts = np.unique(np.concatenate([np.zeros(0, np.uint32), *bags]), return_counts=True)
+    order = np.argsort(-counts, kind="stable")[:most]
+    kept = order[counts[order] >= least]
+    return hashes[kept], counts[kept]
+
+
 @dataclass(frozen=True)
 class NgramModel:
     """A linear model with one or more outputs over a bag's known n-grams, weighted by rarity to unit length."""
@@ -59,9 +67,8 @@ class NgramModel:
     @classmethod
     def vocabulary(cls, bags: Sequence[Bag], least: int = 3, most: int = 100_000) -> Self:
         """A model without outputs that knows the `most` commonest n-grams found in at least `least` bags."""
-        hashes, counts = np.unique(np.concatenate([np.zeros(0, np.uint32), *bags]), return_counts=True)
-        commonest = np.argsort(-counts, kind="stable")[:most]
-        kept = np.sort(commonest[counts[commonest] >= least])
+        hashes, counts = commonest(bags, least, most)
+        kept = hashes.argsort()
         rarity = 1 + np.log((1 + len(bags)) / (1 + counts[kept]))
         return cls(hashes[kept], rarity.astype(np.float16), np.zeros((len(kept), 0), np.float16), np.zeros(0, "f"))
 

@@ -51,7 +51,7 @@ class ConversationRanker:
             return Ranking((), 1.0)
         conversation = self._threads.conversation(thread)
         columns = describe(conversation, self.reference_weights)
-        closing = closing_word(conversation, columns)
+        closing = closing_word(columns)
         empty = ruled_out(conversation) | closing
         chances = self.scorer.chances(as_matrix(columns), empty, _CLOSED_ODDS if closing.any() else 1)
         chances = _by_burst(chances, conversation)

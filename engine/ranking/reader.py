@@ -58,9 +58,9 @@ class Reader:
     encoder: Encoder
     context: Network
 
-    def score(self, messages: Sequence[Message], by_asker: Sequence[bool]) -> NDArray[np.float32]:
-        """A row of scores for each message, taken alone."""
-        return self.encoder.predict(list(map(self.vocabulary.text, messages, by_asker)))
+    def score(self, message: Message, by_asker: bool) -> NDArray[np.float32]:
+        """The scores of a message taken alone."""
+        return self.encoder.predict([self.vocabulary.text(message, by_asker)]).ravel()
 
     def follow(self, thread: Thread, posts: Sequence[Message], scores: NDArray[np.float32]) -> Conversation:
         """The thread with each reply read in its context. `posts` start with the question; `scores` do not."""

@@ -46,7 +46,7 @@ class ThreadReader:
                 return self._cache[key]
         body, markup, by_asker = key
         message = read_message(parse(body, markup))
-        read = message, self.reader.score([message], [by_asker])[0]
+        read = message, self.reader.score(message, by_asker)
         with self._lock:
             self._size += 0 if key in self._cache else len(body) + _OVERHEAD
             self._cache[key] = read

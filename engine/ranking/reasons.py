@@ -33,9 +33,9 @@ def confirmed(columns: Columns) -> Flags:
     return flags
 
 
-def closing_word(conversation: Conversation, columns: Columns) -> Flags:
+def closing_word(columns: Columns) -> Flags:
     """The asker's last message, if it briefly confirms someone's reply and asks nothing more."""
-    asker = conversation.turns.asker
+    asker = columns["by_asker"]
     is_plain = (columns["words"] < np.log(25)) & (columns["question_share"] == 0) & (columns["is_confirm"] > 0.6)
     flags: Flags = asker & (columns["asker_after"] == 0) & is_plain & (confirmed(columns) & ~asker).any()
     return flags

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ...models.descent import Floats
 from ...models.encoder import Encoder, Shape, Text
 from ...models.network import Network
-from ...models.ngrams import Bag
+from ...models.ngrams import Bag, commonest
 from ...models.word_vectors import word_vectors
 from ..ranking.acts import OUTPUTS, as_readings
 from ..ranking.context import context_rows
@@ -69,10 +69,9 @@ def fit_readers(
 
 def _learn_words(texts: Sequence[Bag], seed: int) -> tuple[Vocabulary, Shape]:
     """The known words, numbered from the commonest, and their vectors. No label is read."""
-    hashes, counts = np.unique(np.concatenate([np.unique(text) for text in texts]), return_counts=True)
-    commonest = np.argsort(-counts, kind="stable")[: min(_MOST_WORDS, (counts >= _FEWEST_TEXTS).sum())]
-    vocabulary = Vocabulary(np.sort(hashes[commonest]), (FIRST_WORD + commonest.argsort()).astype(np.int32))
-    words = word_vectors([vocabulary.look_up(text) - FIRST_WORD for text in texts], len(commonest), seed)
+    hashes, _ = commonest([np.unique(text) for text in texts], _FEWEST_TEXTS, _MOST_WORDS)
+    vocabulary = Vocabulary(np.sort(hashes), (FIRST_WORD + hashes.argsort()).astype(np.int32))
+    words = word_vectors([vocabulary.look_up(text) - FIRST_WORD for text in texts], len(hashes), seed)
     vectors = np.pad(words * _VECTOR_LENGTH, ((FIRST_WORD, 0), (0, 0)))
     return vocabulary, Shape(vectors, min(len(vectors), FIRST_WORD + _LEARNT_WORDS), 2 * len(TRAITS), OUTPUTS)
 
