@@ -1,98 +1,148 @@
-"""Does retraining help a forum that the base model has never seen? docs/learning.md has the method and the figures.
+"""Does retraining help a community that the base model has never seen? docs/learning.md has the method and the figures.
 
-    python bench/learning_curve.py CORPUS [--models DIR]
+    python bench/learning_curve.py CORPUS [--semeval FILE]
 
-CORPUS holds train/ and dev/ thread files. DIR holds a ranker in `without-FORUM/` for each forum; any that is missing is
-trained and saved there.
+CORPUS holds train/ and dev/ thread files. FILE holds threads in which every good reply is accepted.
 """
 
+import random
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
+from unittest import mock
 
 import click
+import msgspec
 import numpy as np
 
-from answerpin.bot.config import Config, Models
-from answerpin.bot.learner import retrain
-from answerpin.bot.replay import Did, Replay
-from answerpin.bot.retraining import Job
-from answerpin.bot.shelf import Shelf
+from answerpin.bot.config import Config
+from answerpin.bot.learning import registry, retrain
+from answerpin.bot.learning.job import Job
 from answerpin.bot.store.database import Store
 from answerpin.bot.store.ingest import ingest
-from answerpin.engine.evaluation import Floats, is_contest, mean, probabilities, top1_hits
-from answerpin.engine.playback import history
+from answerpin.bot.store.threads import thread_id_of
+from answerpin.engine.evaluation.claims import Tally
+from answerpin.engine.evaluation.metrics import mean
+from answerpin.engine.events import Actor, Event, Feedback, Verb
+from answerpin.engine.playback import arrival_times, history, messages, ref_of
+from answerpin.engine.policy.settings import ChannelSettings
+from answerpin.engine.policy.simulate import claims, simulate
+from answerpin.engine.predictions import Ranker, Ranking
+from answerpin.engine.ranking import load_ranker
 from answerpin.engine.thread_files import read_threads
 from answerpin.engine.threads import Thread
+from answerpin.engine.training.labels import Labelled, ThreadStatus, label
 
-FORUMS = ("moose", "urho3d", "stackstorm", "docusign", "sap")
-SIZES = (50, 200, 500)
-
-
-def base_without(forum: str, corpus: Path, models: Path) -> Path:
-    folder = models / f"without-{forum}"
-    if not folder.exists():
-        from answerpin.engine.training.ranker import fit
-
-        others = [file for file in sorted(corpus.glob("train/*.jsonl.gz")) if file.name != f"{forum}.jsonl.gz"]
-        fit(read_threads(others)).save(folder)
-    return folder
+COMMUNITIES = ("zulip-julia", "zulip-roc", "docusign")
+EARLIER = 300
+SEMEVAL_EARLIER = 800
+CHANNEL = ChannelSettings(tips=False)
 
 
-def newest(threads: Sequence[Thread], labels: int) -> Sequence[Thread]:
-    """The newest threads, marked or not, that hold this many marked ones."""
-    return threads[[place for place, thread in enumerate(threads) if thread.accepted][-labels] :]
+class RememberingRanker:
+    """The bundled ranker, asked about each moment of a thread once for the whole benchmark."""
+
+    def __init__(self) -> None:
+        self.ranker = load_ranker()
+        self.thresholds = self.ranker.thresholds
+        self.rankings: dict[tuple[str, int], Ranking] = {}
+
+    def rank(self, thread: Thread) -> Ranking:
+        if (key := (thread.id, len(thread.replies))) not in self.rankings:
+            self.rankings[key] = self.ranker.rank(thread)
+        return self.rankings[key]
 
 
-@contextmanager
-def retrained(threads: Sequence[Thread], config: Config) -> Iterator[Shelf]:
-    with tempfile.TemporaryDirectory() as folder, Store.open(Path(folder, "bench.db"), create=True) as store:
-        ingest(
-            store, (event for thread in threads for event in history(thread)), config.behaviour, time.time(), "history"
-        )
-        retrain(Job.of(config, Path(folder, "bench.db"), threads[0].community))
-        yield Shelf(config.models.ranker, store)
+def feedback(item: Labelled, base: Ranker) -> Iterator[Event]:
+    """The asker rejects each wrong claim, and then says what they can. A real tick on Zulip names no reply."""
+    thread = item.thread
+    wrong = frozenset[str]().union(*claims(thread, base, CHANNEL)) - item.right
+    said: list[tuple[Verb, str | None]] = [("reject", reply) for reply in sorted(wrong)]
+    if item.status == ThreadStatus.NONQUESTION:
+        said.append(("nonquestion", None))
+    elif thread.solved and not thread.accepted:
+        said.append(("solved", None))
+    elif item.acceptable:
+        said.append(("mark", thread.posts[item.acceptable[0]].id))
+    asker = Actor(thread.question.author) if thread.question.author else None
+    for seconds, (verb, reply) in enumerate(said, 1):
+        yield Feedback(ref_of(thread), verb, reply, asker, arrival_times(thread)[-1] + seconds)
 
 
-def hits(shelf: Shelf, threads: Sequence[Thread]) -> Floats:
-    return top1_hits(threads, [probabilities(t, shelf.ranker(t.community).rank(t)) for t in threads])
+def retrained(base: Ranker, events: Sequence[Event], served: Sequence[Thread] = ()) -> Ranker:
+    """The model that serves after a real retraining on these events. The base model was live in `served`."""
+    config, community = Config(), events[0].ref.community
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Store.open(Path(folder, "bench.db"), create=True) as store,
+        mock.patch.object(retrain, "load_ranker", return_value=base),
+        mock.patch.object(registry, "load_ranker", return_value=base),
+    ):
+        ingest(store, events, config.channel_settings, time.time(), "history")
+        with store.transaction():
+            for thread in served:
+                for step in simulate(thread, base, CHANNEL):
+                    store.run(
+                        "INSERT INTO actions (thread, at, action, slot, reply, detail) VALUES (?, ?, ?, '', ?, '[]')",
+                        thread_id_of(store, ref_of(thread)), step.at, step.action.action, step.action.reply,
+                    )  # fmt: skip
+        click.echo(retrain.retrain(Job.of(config, Path(folder, "bench.db"), community)), err=True)
+        return registry.ModelRegistry(None, store).ranker(community)
 
 
-def pins(shelf: Shelf, threads: Sequence[Thread]) -> str:
-    """Every pin counts, also one that the bot later moved."""
-    replay = Replay(Config(), shelf)
-    made = {
-        (thread.id, did.action.reply, did.action.reply in thread.accepted)
-        for thread in threads
-        for did in replay.play(thread)
-        if isinstance(did, Did) and did.action.action == "pin"
-    }
-    return f"{sum(right for *_, right in made)} of {len(made)}"
+def counts(ranker: Ranker, items: Sequence[Labelled]) -> list[tuple[int, int, int, int]]:
+    """Each thread's right pins, wrong pins, right suggestions and wrong claims."""
+    rows = []
+    for item in items:
+        made = Tally.of([(claims(item.thread, ranker, CHANNEL), item.right)])
+        wrong_pins, wrong_suggestions = made.pins - made.right_pins, made.suggestions - made.right_suggestions
+        rows.append((made.right_pins, wrong_pins, made.right_suggestions, wrong_pins + wrong_suggestions))
+    return rows
+
+
+def compare(base: Ranker, earlier: Sequence[Labelled], later: Sequence[Labelled], share: float) -> str:
+    """A row of the table, with feedback in that `share` of the earlier threads. Margins are 95% ones."""
+    draw = random.Random(0)
+    events = [event for item in earlier for _, posted in messages(item.thread) for event in posted]
+    events += (event for item in earlier if draw.random() < share for event in feedback(item, base))
+    model = retrained(base, events, [item.thread for item in earlier])
+    before, after = np.array(counts(base, later)), np.array(counts(model, later))
+    margins = 1.96 * (after - before).std(0) * len(later) ** 0.5
+    cells = (f"{b} → {a} (±{m:.0f})" for b, a, m in zip(before.sum(0), after.sum(0), margins, strict=True))
+    return f"| {later[0].thread.community} | {len(later)} | {share:.0%} | {' | '.join(cells)} |"
+
+
+def semeval(base: Ranker, file: Path) -> None:
+    threads = sorted(read_threads([file]), key=lambda thread: thread.question.time or 0)
+    earlier, later = threads[:SEMEVAL_EARLIER], [t for t in threads[SEMEVAL_EARLIER:] if t.accepted]
+    draw = random.Random(0)
+    shuffled = [
+        msgspec.structs.replace(t, accepted=tuple(reply.id for reply in draw.sample(t.replies, len(t.accepted))))
+        for t in earlier
+    ]
+    models = {"base": base}
+    for name, some in (("retrained", earlier), ("shuffled labels", shuffled)):
+        models[name] = retrained(base, [event for thread in some for event in history(thread)])
+    for name, model in models.items():
+        top1 = mean(np.array([model.rank(thread).replies[0].id in thread.accepted for thread in later], float))
+        tally = Tally.of((claims(thread, model, CHANNEL), thread.accepted) for thread in threads[SEMEVAL_EARLIER:])
+        print(f"{name}: top-1 {top1} in {len(later)} threads; {tally}")
 
 
 @click.command(help=__doc__)
 @click.argument("corpus", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--models", type=click.Path(file_okay=False, path_type=Path), default="build/left-out")
-def main(corpus: Path, models: Path) -> None:
-    gains: dict[int, list[Floats]] = {size: [] for size in SIZES}
-    print("| Forum | Test threads | Labels | Adopted | Top-1 | Right pins |\n|---|---|---|---|---|---|")
-    for forum in FORUMS:
-        config = Config(models=Models(ranker=base_without(forum, corpus, models)))
-        local = sorted(read_threads([corpus / "train" / f"{forum}.jsonl.gz"]), key=lambda t: t.question.time or 0)
-        tests = list(filter(is_contest, read_threads([corpus / "dev" / f"{forum}.jsonl.gz"])))
-        base = Shelf(config.models.ranker, None)
-        before, pinned = hits(base, tests), pins(base, tests)
-        print(f"| {forum} | {len(tests)} | 0 | | {before.mean():.3f} | {pinned} |")
-        for size in (size for size in SIZES if size <= sum(bool(thread.accepted) for thread in local)):
-            with retrained(newest(local, size), config) as shelf:
-                adopted = shelf.ranker(local[0].community) is not shelf.base
-                after, its_pins = (hits(shelf, tests), pins(shelf, tests)) if adopted else (before, pinned)
-                gains[size].append(after - before)
-                print(f"| | | {size} | {'yes' if adopted else 'no'} | {after.mean():.3f} | {its_pins} |", flush=True)
-    for size, each in gains.items():
-        print(f"Gain in top-1 at {size} labels, over {len(each)} forums' threads: {mean(np.concatenate(each))}")
+@click.option("--semeval", "semeval_file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+def main(corpus: Path, semeval_file: Path | None) -> None:
+    base = RememberingRanker()
+    print("| Community | Later threads | Feedback in | Right pins | Wrong pins | Right suggestions | Wrong claims |")
+    for community in COMMUNITIES:
+        files = [file for part in ("train", "dev") for file in corpus.glob(f"{part}/{community}.jsonl.gz")]
+        items = sorted(label(read_threads(files)), key=lambda item: item.thread.question.time or 0)
+        for share in (1, 0.5):
+            print(compare(base, items[:EARLIER], items[EARLIER:], share), flush=True)
+    if semeval_file:
+        semeval(base, semeval_file)
 
 
 if __name__ == "__main__":

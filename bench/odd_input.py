@@ -12,7 +12,7 @@ from answerpin.engine import limits
 from answerpin.engine.markup import heading
 from answerpin.engine.quality import load_grader
 from answerpin.engine.ranking import load_ranker
-from answerpin.engine.similarity import question_terms
+from answerpin.engine.similarity import read_question
 from answerpin.engine.threads import Markup, Post, Thread
 from answerpin.engine.tips import find_tips
 from bench.measure import print_table
@@ -43,7 +43,7 @@ def main() -> None:
             ranker.rank(thread)
             grader.grade(thread)
             find_tips(thread, asked=True)
-            question_terms(None, body, markup)
+            read_question(None, body, markup)
             heading(None, body, markup)
         return time.process_time() - started
 

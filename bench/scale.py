@@ -13,10 +13,8 @@ from xml.etree import ElementTree
 import click
 
 from answerpin.adapters.exports.dump_files import POSTS, read_tables
-from answerpin.bot.store import similar
 from answerpin.bot.store.database import Store
 from answerpin.engine.playback import messages
-from answerpin.engine.similarity import question_terms
 from bench.invented import Inventor
 from bench.measure import answerpin, print_table, scratch
 from bench.speed import decide, dispatcher_on
@@ -41,6 +39,7 @@ def commands(_: Path, words: int) -> Figures:
 def thread(folder: Path, replies: int) -> Figures:
     file = Inventor().write_threads(folder / "thread.jsonl", 1, replies)
     yield "`rank` (s)", answerpin("rank", file).seconds
+    yield "`replay` (s)", answerpin("replay", file).seconds
     with Store.open(folder / "a.db", create=True) as store:
         dispatcher, moments = dispatcher_on(store), list(messages(Inventor().thread(0, replies)))
         decide(dispatcher, [event for _, events in moments[:-10] for event in events], moments[-11][0])
@@ -56,9 +55,6 @@ def store(folder: Path, threads: int) -> Figures:
         dispatcher, new = dispatcher_on(opened), [inventor.thread(threads + n) for n in range(40)]
         costs = [decide(dispatcher, events, at) for one in new for at, events in messages(one)]
         yield "One new message (ms)", statistics.median(costs)
-        drafts = [question_terms(inventor.text(9), inventor.text(60), "markdown") for _ in range(40)]
-        costs = [seconds(lambda terms=terms: similar.find(opened, "bench", ["help"], terms)) for terms in drafts]
-        yield "Search for solved threads (ms)", 1000 * statistics.median(costs)
     for command, *rest in (
         ["status"],
         ["queue"],
@@ -117,7 +113,7 @@ def platforms(folder: Path, threads: int) -> Figures:
 
 PARTS = {
     "commands": (commands, 500, "words in a draft"),
-    "thread": (thread, 100, "replies"),
+    "thread": (thread, 200, "replies"),
     "store": (store, 10_000, "stored threads"),
     "dump": (dump, 100, "MB of dump"),
     "platforms": (platforms, 50, "threads a channel"),

@@ -17,8 +17,8 @@ import click
 
 from answerpin.bot.config import Config
 from answerpin.bot.dispatcher import Dispatcher
-from answerpin.bot.shelf import Shelf
-from answerpin.bot.store import worklist
+from answerpin.bot.learning.registry import ModelRegistry
+from answerpin.bot.store import schedule
 from answerpin.bot.store.database import Store
 from answerpin.engine.events import Event
 from answerpin.engine.playback import messages
@@ -40,15 +40,15 @@ def decide(dispatcher: Dispatcher, events: Sequence[Event], at: float) -> float:
     """Milliseconds to store events on disk, read the thread back, judge it as settled and store the decision."""
     started = time.perf_counter()
     dispatcher.receive(events, at)
-    for number in worklist.due(dispatcher.store, at, 1, [events[0].place.community]):
-        hearing = dispatcher.prepare(number, at + dispatcher.config.defaults.settle_seconds)
-        dispatcher.conclude(hearing, *hearing.judge())
+    for number in schedule.due(dispatcher.store, at, 1, [events[0].ref.community]):
+        evaluation = dispatcher.load(number, at + dispatcher.config.defaults.settle_seconds)
+        dispatcher.commit(evaluation, *evaluation.evaluate())
     return 1000 * (time.perf_counter() - started)
 
 
 def dispatcher_on(store: Store) -> Dispatcher:
     config = Config()
-    return Dispatcher(store, config, Shelf(None, store), config.behaviour)
+    return Dispatcher(store, config, ModelRegistry(None, store), config.channel_settings)
 
 
 def last_message_times(threads: Sequence[Thread], database: Path) -> list[float]:

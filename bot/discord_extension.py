@@ -12,7 +12,7 @@ from pathlib import Path
 from discord.ext import commands
 
 from ..adapters.discord.adapter import create
-from ..adapters.discord.connection import HostConnection
+from ..adapters.discord.connection import PluginConnection
 from ..models.errors import AnswerpinError
 from .config import DEFAULT_PATH, load_config
 from .service.service import serve
@@ -31,7 +31,7 @@ async def setup(bot: commands.Bot) -> None:
     communities = [settings for settings in config.communities.values() if settings.platform == "discord"]
     if not communities:
         raise AnswerpinError(f"{path} has no Discord community: `answerpin init --platform discord` writes one")
-    make = partial(create, host=HostConnection(bot))
+    make = partial(create, plugin=PluginConnection(bot))
     await _running.enter_async_context(serve(config, communities=communities, make=make))
 
 

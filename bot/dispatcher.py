@@ -1,4 +1,4 @@
-"""From stored events to the outbox. The live service and `replay` both drive this."""
+"""From stored events to the outbox: load a thread, have the policy evaluate it, and commit what it decides."""
 
 import dataclasses
 import logging
@@ -7,102 +7,136 @@ from dataclasses import dataclass
 
 import msgspec
 
-from ..engine.assessment import Assessment, Case, assess, best_guess
-from ..engine.behaviour import Behaviour
 from ..engine.events import Event
 from ..engine.limits import LimitError
-from ..engine.policy import State, decide
-from ..engine.similarity import Citation, question_terms
-from ..engine.verdicts import RankedReply, Ranker
+from ..engine.policy.assess import Assessment, ThreadContext, assess, best_prediction
+from ..engine.policy.decide import decide
+from ..engine.policy.follow_up import next_follow_up
+from ..engine.policy.settings import ChannelSettings
+from ..engine.policy.shown import State
+from ..engine.policy.simulate import CachedRanker
+from ..engine.policy.states import ThreadState, predicted_state
+from ..engine.predictions import RankedReply, Ranker
+from ..engine.similarity import Citation, read_question
 from .config import Config
-from .shelf import Shelf
-from .store import outbox, similar, worklist
-from .store.cases import load_case, runs_on
+from .learning.registry import ModelRegistry
+from .store import outbox, schedule, signals, similar, solved
 from .store.database import Store
-from .store.ingest import Behaviours, Source, ingest
+from .store.ingest import SettingsLookup, Source, ingest
+from .store.states import restate
+from .store.threads import load_thread, runs_on, stays_solved
 
 _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Hearing:
-    """All that judging one thread needs, so that it can happen away from the store."""
+class EvaluationInput:
+    """All that evaluating one thread needs, so that it can happen away from the store."""
 
-    number: int
+    thread_id: int
     version: int
-    case: Case | None
-    behaviour: Behaviour
+    context: ThreadContext | None
+    settings: ChannelSettings
     ranker: Ranker
     shown: State
     now: float
+    stays_solved: bool = False  # An opt-out erased the solution or the question, so there is nothing new to go by.
 
-    def guess(self) -> RankedReply | None:
-        """The model's best reply as the thread stands, settled or not."""
+    def predict(self) -> tuple[RankedReply | None, ThreadState | None]:
+        """The model's best reply and its view of the thread as it stands, settled or not."""
+        if self.context is None:
+            return None, None
+        ranker = CachedRanker(self.ranker, self.ranker.thresholds)
         try:
-            guess = best_guess(self.case, self.ranker, self.behaviour) if self.case else None
+            prediction = best_prediction(self.context, ranker, self.settings)
         except LimitError:
-            return None
-        return guess.reply if guess else None
+            return None, None
+        best = prediction.reply if prediction else None
+        return best, predicted_state(best, ranker.rank(self.context.thread).status)
 
-    def judge(self) -> tuple[Assessment, State]:
-        if self.case is None:
-            return Assessment(), State()
+    def evaluate(self) -> tuple[Assessment, State]:
+        shown = self.shown
+        if self.stays_solved:
+            return Assessment(), State(shown.pin, shown.answer, badge=shown.badge, closed=shown.closed)
+        if self.context is None:
+            return Assessment(), State(closed=shown.closed)
         try:
-            assessment = assess(self.case, self.ranker, self.behaviour, self.now)
+            assessment = self._assess(self.context)
         except LimitError as error:
-            _log.warning("thread %s is not scored: %s", self.case.thread.id, error)
+            _log.warning("thread %s is not scored: %s", self.context.thread.id, error)
             assessment = Assessment()
-        return assessment, decide(self.case, assessment, self.behaviour, self.shown, self.now)
+        return assessment, decide(self.context, assessment, self.settings, shown, self.now)
+
+    def _assess(self, context: ThreadContext) -> Assessment:
+        ranker = CachedRanker(self.ranker, self.ranker.thresholds)
+        assessment = assess(context, ranker, self.settings, self.now)
+        best = assessment.prediction.reply if assessment.prediction else None
+        if context.feedback.declared or (best is None and assessment.prediction_settles is not None):
+            return assessment
+        return dataclasses.replace(assessment, state=predicted_state(best, ranker.rank(context.thread).status))
 
 
 @dataclass(frozen=True)
 class Dispatcher:
     store: Store
     config: Config
-    shelf: Shelf
-    behaviours: Behaviours
+    registry: ModelRegistry
+    settings_of: SettingsLookup
 
     def receive(self, events: Iterable[Event], now: float, source: Source = "live") -> int:
-        return ingest(self.store, events, self.behaviours, now, source, self.config.platforms)
+        return ingest(self.store, events, self.settings_of, now, source, self.config.platforms)
 
-    def prepare(self, number: int, now: float) -> Hearing:
-        row = self.store.rows("SELECT community, channel, version FROM threads WHERE id = ?", number)[0]
-        behaviour = self.behaviours(row["community"], row["channel"])
-        if muted := self.shelf.muted_tips(row["community"]):
-            behaviour = msgspec.structs.replace(behaviour, tips_off=behaviour.tips_off | muted)
-        case, shown = load_case(self.store, number), outbox.shown(self.store, number)
-        if case is not None:
-            case = dataclasses.replace(
-                case,
-                similar=self._similar(number, case, shown),
-                proposed=outbox.ever_proposed(self.store, number),
-                runs_on=not case.thread.title and runs_on(self.store, number, behaviour.tips_wait_seconds),
+    def load(self, thread_id: int, now: float) -> EvaluationInput:
+        ref, version = schedule.version_of(self.store, thread_id)
+        settings = self.settings_of(ref.community, ref.channel)
+        if muted := self.registry.muted_tips(ref.community):
+            settings = msgspec.structs.replace(settings, tips_off=settings.tips_off | muted)
+        context, shown = load_thread(self.store, thread_id), outbox.shown(self.store, thread_id)
+        if context is not None:
+            context = dataclasses.replace(
+                context,
+                similar=self._similar(thread_id, context, shown),
+                proposed=outbox.ever_proposed(self.store, thread_id),
+                runs_on=not context.thread.title and runs_on(self.store, thread_id, settings.tips_wait_seconds),
+                warned=outbox.ever_warned(self.store, thread_id),
+                reminded=outbox.ever_reminded(self.store, thread_id),
+                reactor=signals.reactor(self.store, thread_id, settings) if context.feedback.signal else None,
             )
-        return Hearing(number, row["version"], case, behaviour, self.shelf.ranker(row["community"]), shown, now)
+        ranker, stays = self.registry.ranker(ref.community), stays_solved(self.store, thread_id, shown)
+        return EvaluationInput(thread_id, version, context, settings, ranker, shown, now, stays)
 
-    def conclude(self, hearing: Hearing, assessment: Assessment, state: State) -> None:
-        """Put a decision in the outbox, unless the thread changed while it was being judged."""
-        store, number = self.store, hearing.number
+    def commit(self, evaluation: EvaluationInput, assessment: Assessment, state: State) -> None:
+        """Put a decision in the outbox, unless the thread changed while it was being evaluated."""
+        store, thread_id, context = self.store, evaluation.thread_id, evaluation.context
+        follow_up = next_follow_up(context, evaluation.settings, evaluation.now) if context else None
+        again = min(filter(None, (assessment.again, follow_up)), default=None)
+        community = self.config.communities.get(context.thread.community) if context else None
+        if not (community and community.badge):
+            state = msgspec.structs.replace(state, badge=state.badge and evaluation.shown.badge)
         with store.transaction(durable=False):
-            if not worklist.finish(store, number, hearing.version, assessment.again):
+            if not schedule.finish(store, thread_id, evaluation.version, again):
                 return
-            outbox.want(store, number, state)
-            if state.tips or hearing.shown.tips:
-                similar.cite(store, number, state.tips.similar if state.tips else ())
-            if state.answer != hearing.shown.answer:
-                similar.index(store, number, hearing.now)
-            if guess := assessment.guess:
-                worklist.keep_guess(store, number, hearing.version, guess.reply)
+            outbox.want(store, thread_id, state)
+            if state.tips or evaluation.shown.tips:
+                similar.cite(store, thread_id, state.tips.similar if state.tips else ())
+            if assessment.prediction or assessment.state:
+                best = assessment.prediction.reply if assessment.prediction else None
+                schedule.save_prediction(store, thread_id, evaluation.version, best, assessment.state)
+            else:
+                restate(store, thread_id)
+            if any(its.pin or its.answer for its in (state, evaluation.shown)):
+                solved.index(store, thread_id, evaluation.now)
 
-    def _similar(self, number: int, case: Case, shown: State) -> tuple[Citation, ...]:
+    def _similar(self, thread_id: int, context: ThreadContext, shown: State) -> tuple[Citation, ...]:
         """Look for solved threads until someone answers; from then on only drop links that have gone stale."""
-        thread = case.thread
+        thread = context.thread
         channels = self.config.linked_channels(thread.community, thread.channel or "")
-        numbers = [citation.number for citation in shown.tips.similar] if shown.tips else []
-        if channels and len(thread.opening()) == len(thread.posts) and not any(at < case.times[-1] for at in case.gaps):
+        thread_ids = [citation.number for citation in shown.tips.similar] if shown.tips else []
+        has_gap = any(at < context.times[-1] for at in context.gaps)
+        if channels and len(thread.opening()) == len(thread.posts) and not has_gap:
             try:
-                terms = question_terms(thread.title, thread.question.body, thread.markup)
+                question = read_question(thread.title, thread.question.body, thread.markup, self.config.models.encoder)
             except LimitError:
                 return ()
-            numbers = similar.find(self.store, thread.community, channels, terms, but=number)
-        return similar.citations(self.store, numbers, channels)
+            thread_ids = similar.find(self.store, thread.community, channels, question, but=thread_id)
+        return similar.citations(self.store, thread_ids, channels)

@@ -10,7 +10,7 @@ from ..models.errors import AnswerpinError
 
 
 @contextmanager
-def alone(database: Path, suffix: str, refusal: str) -> Iterator[None]:
+def exclusive_lock(database: Path, suffix: str, refusal: str) -> Iterator[None]:
     """Hold a lock file beside the database, or fail with `refusal`. The system frees the lock if the process dies."""
     try:
         held = FileLock(f"{database.resolve()}{suffix}", mode=0o600, thread_local=False).acquire(blocking=False)
@@ -18,3 +18,11 @@ def alone(database: Path, suffix: str, refusal: str) -> Iterator[None]:
         raise AnswerpinError(refusal) from None
     with held:
         yield
+
+
+def is_locked(database: Path, suffix: str) -> bool:
+    try:
+        with exclusive_lock(database, suffix, ""):
+            return False
+    except AnswerpinError:
+        return True

@@ -14,10 +14,10 @@ import msgspec
 from slack_bolt import App, BoltResponse
 from slack_bolt.async_app import AsyncApp
 
-from ..adapters.contract import Adapter, Desk
+from ..adapters.contract import Adapter, Host
 from ..adapters.settings import CommunitySettings, secret
 from ..adapters.slack.adapter import SlackAdapter
-from ..adapters.slack.feed import CHANNEL_EVENTS, WORKSPACE_EVENTS
+from ..adapters.slack.inbound import CHANNEL_EVENTS, WORKSPACE_EVENTS
 from ..adapters.slack.settings import SlackSettings
 from ..models.errors import AnswerpinError
 from .config import DEFAULT_PATH, Config, load_config
@@ -82,26 +82,27 @@ class Plugin:
                 raise
             started.set_exception(error)
 
-    def _make(self, _: CommunitySettings, desk: Desk) -> Adapter:
-        self._adapter = SlackAdapter(self._settings, desk, host_token=self._token)
+    def _make(self, _: CommunitySettings, host: Host) -> Adapter:
+        self._adapter = SlackAdapter(self._settings, host, plugin_token=self._token)
         return self._adapter
 
     def _middleware(self, body: dict[str, Any], next: Callable[[], BoltResponse]) -> BoltResponse:
-        return self._take(body) or next()
+        adapter = self._ready()
+        return (adapter.take(body) if adapter else None) or next()
 
     async def _async_middleware(
         self, body: dict[str, Any], next: Callable[[], Awaitable[BoltResponse]]
     ) -> BoltResponse:
-        return self._take(body) or await next()
+        adapter = self._ready()
+        return (await adapter.take_async(body) if adapter else None) or await next()
 
-    def _take(self, body: dict[str, Any]) -> BoltResponse | None:
+    def _ready(self) -> SlackAdapter | None:
         """Bolt runs only the first listener that matches, so this is middleware: the host still gets each event."""
         if not self._has_fallback:
             # An event with no listener is never acknowledged. By the first request, the host has added all of its own.
             self._has_fallback = True
             self._app.event(_EVENTS)(_async_nothing if isinstance(self._app, AsyncApp) else _nothing)
-        adapter = self._adapter
-        return adapter.take(body) if adapter else None
+        return self._adapter
 
 
 def _nothing() -> None:

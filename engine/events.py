@@ -11,7 +11,7 @@ import msgspec
 from .threads import Markup, Post
 
 
-class Place(msgspec.Struct, frozen=True):
+class ThreadRef(msgspec.Struct, frozen=True):
     """Where a thread is. `thread` is unique within its community."""
 
     community: str
@@ -20,19 +20,27 @@ class Place(msgspec.Struct, frozen=True):
 
 
 class Actor(msgspec.Struct, frozen=True):
-    """A member and their rights where they acted."""
+    """A member and their rights where they acted. A `helper` may mark solutions and see the queue."""
 
     id: str
     moderator: bool = False
     admin: bool = False
+    helper: bool = False
+
+    @property
+    def trusted(self) -> bool:
+        return self.moderator or self.helper
 
 
 class Event(msgspec.Struct, frozen=True):
-    place: Place
+    ref: ThreadRef
 
 
 class Described(Event, frozen=True):
-    """The thread's title, tags and channel as of `at`. `platform` says where an imported thread came from."""
+    """The thread's title, tags and channel as of `at`. `platform` says where an imported thread came from.
+
+    A solved tag or "[solved]" in the title is read as a person's word, so `tags` omits the bot's own tag.
+    """
 
     at: float
     title: str | None
@@ -44,6 +52,7 @@ class Posted(Event, frozen=True):
     """A member's message. `at` orders it in its thread; of two texts, the later `revised` wins.
 
     `name` is the author's display name. `comment_on` makes it a remark on that post, which is never a candidate.
+    `from_form` says that a listed bot posted it for its author.
     """
 
     post: Post
@@ -53,21 +62,31 @@ class Posted(Event, frozen=True):
     revised: float = 0.0
     name: str | None = None
     comment_on: str | None = None
+    from_form: bool = False
 
 
 class Edited(Posted, frozen=True):
     """A message's whole new text, with the time of the edit in `revised`."""
 
 
+class FormBot(msgspec.Struct, frozen=True):
+    """A bot that posts members' questions. `id` is what the admin lists under `form_bots`."""
+
+    id: str
+    name: str
+
+
 class Skipped(Event, frozen=True):
     """A message that members can see and answerpin does not keep, such as another bot's.
 
     It may be the one that the asker goes on to thank. Our own notes and system notices are not reported at all.
+    `form` is set if it is a bot's post that would be a member's question, were that bot listed in the config.
     """
 
     post: str
     at: float
     question: bool = False
+    form: FormBot | None = None
 
 
 class Deleted(Event, frozen=True):
@@ -76,8 +95,12 @@ class Deleted(Event, frozen=True):
     post: str | None = None
 
 
+class Reopened(Event, frozen=True):
+    """An archived or closed thread can be written in again. A new message says so too."""
+
+
 class Reacted(Event, frozen=True):
-    """`emoji` is the character or its `:shortcode:`."""
+    """`emoji` is the character or its `:shortcode:`. The bot's own reactions are not reported."""
 
     post: str
     by: Actor
@@ -86,15 +109,16 @@ class Reacted(Event, frozen=True):
     added: bool = True
 
 
-Verb = Literal["mark", "unmark", "reject", "undo", "pin", "unpin", "dismiss"]
+Verb = Literal["mark", "unmark", "reject", "undo", "pin", "unpin", "dismiss", "solved", "nonquestion", "handled"]
 
 
 class Feedback(Event, frozen=True):
-    """A human's word on a thread.
+    """What a human said about a reply, the whole thread or a note.
 
-    `mark` and `reject` judge a reply; `unmark` takes back one's own mark, and `undo` the latest word. `pin` and `unpin`
+    `mark` and `reject` are about a reply; `unmark` takes back one's own mark, and `undo` the latest. `pin` and `unpin`
     are the platform's own pins or solved marks, where `by` is None if the platform does not say who.
-    `dismiss` is for tips.
+    `solved` and `nonquestion` are about the thread, and name no reply. `dismiss` is for tips, and `handled` for the
+    warning about a secret in the message `reply`.
     """
 
     verb: Verb

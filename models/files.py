@@ -43,8 +43,8 @@ class ModelFile:
         partial.replace(path)
 
     @classmethod
-    def from_bytes(cls, data: bytes, kind: str, version: int, name: str) -> "ModelFile":
-        """Read a model of this kind and version; `name` says in errors where it came from."""
+    def from_bytes(cls, data: bytes, kind: str, version: int, name: str, oldest: int | None = None) -> "ModelFile":
+        """Read a model of this kind, in `version` or one back to `oldest`; `name` says in errors where it came from."""
         try:
             with np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False) as archive:
                 arrays = dict(archive)
@@ -53,13 +53,13 @@ class ModelFile:
             raise AnswerpinError(f"{name} is damaged or is not an answerpin model ({error})") from error
         if model.kind != kind:
             raise AnswerpinError(f"{name} holds a {model.kind} model, not a {kind} model")
-        if model.version != version:
+        if not (oldest or version) <= model.version <= version:
             remedy = "upgrade answerpin" if model.version > version else "train it again"
             raise AnswerpinError(f"{name} has format {model.version} and this release reads format {version}: {remedy}")
         return model
 
     @classmethod
-    def load(cls, path: Path, kind: str, version: int) -> "ModelFile":
+    def load(cls, path: Path, kind: str, version: int, oldest: int | None = None) -> "ModelFile":
         if not path.is_file():
             raise AnswerpinError(f"there is no {kind} model at {path}")
-        return cls.from_bytes(path.read_bytes(), kind, version, str(path))
+        return cls.from_bytes(path.read_bytes(), kind, version, str(path), oldest)

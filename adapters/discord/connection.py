@@ -8,9 +8,9 @@ import yarl
 from discord.ext import commands
 from discord.gateway import DiscordWebSocket
 
-from ..contract import Fatal, Retry
+from ..contract import FatalError, TransientError
 from ..settings import secret
-from .errors import NO_CONTENT, bad_token, translated
+from .client import NO_CONTENT, bad_token, translated
 from .settings import DiscordSettings
 
 # Discord resets the token of a bot that starts over 1,000 sessions in a day.
@@ -30,29 +30,26 @@ class Connection:
         """Return once `bot` can make calls."""
         other = self._members.setdefault(settings.guild, settings.name)
         if other != settings.name:
-            raise Fatal(f"community {other} serves server {settings.guild} already: list all its channels there")
-        await self._sign_in(settings)
+            raise FatalError(f"community {other} serves server {settings.guild} already: list all its channels there")
 
     async def leave(self, settings: DiscordSettings) -> None:
         if self._members.get(settings.guild) == settings.name:
             del self._members[settings.guild]
 
-    async def _sign_in(self, settings: DiscordSettings) -> None:
-        raise NotImplementedError
-
     async def run(self, settings: DiscordSettings) -> None:
         """Keep events coming, until cancelled or until it raises."""
-        raise NotImplementedError
+        await asyncio.Event().wait()
 
 
-class HostConnection(Connection):
+class PluginConnection(Connection):
     """Another program's bot. That program signs in, reconnects and closes."""
 
     def __init__(self, bot: commands.Bot) -> None:
         super().__init__()
         self.bot = bot
 
-    async def _sign_in(self, settings: DiscordSettings) -> None:
+    async def join(self, settings: DiscordSettings) -> None:
+        await super().join(settings)
         # `wait_until_ready` raises if the host has not yet begun to sign in.
         ready = asyncio.Event()
 
@@ -65,9 +62,6 @@ class HostConnection(Connection):
                 await ready.wait()
             finally:
                 self.bot.remove_listener(on_ready)
-
-    async def run(self, settings: DiscordSettings) -> None:
-        await asyncio.Event().wait()
 
 
 class _Bot(commands.Bot):
@@ -103,14 +97,15 @@ class OwnConnection(Connection):
     @classmethod
     def of(cls, settings: DiscordSettings) -> "OwnConnection":
         if missing := settings.missing_variables():
-            raise Fatal(f"the environment variable {missing[0]} is not set")
+            raise FatalError(f"the environment variable {missing[0]} is not set")
         loop, token = asyncio.get_running_loop(), secret(settings.token_env)
         # discord.py keeps one address for the whole process.
         if any(its is loop and other._api_url != settings.api_url for (its, _), other in cls._shared.items()):
-            raise Fatal("give every Discord community the same `api_url`")
+            raise FatalError("give every Discord community the same `api_url`")
         return cls._shared.setdefault((loop, token), cls(token, settings.api_url))
 
-    async def _sign_in(self, settings: DiscordSettings) -> None:
+    async def join(self, settings: DiscordSettings) -> None:
+        await super().join(settings)
         async with self._signing_in:
             if self._gateway and self.bot.is_closed():
                 await self._gateway  # Raises what made discord.py give up.
@@ -136,21 +131,23 @@ class OwnConnection(Connection):
             gateway = await self.bot.http.request(discord.http.Route("GET", "/gateway/bot"))
         sessions = gateway["session_start_limit"]
         if sessions["remaining"] < _SESSIONS_SPARED:
-            raise Retry("the bot has nearly used up today's sign-ins to Discord", sessions["reset_after"] / 1000)
+            raise TransientError(
+                "the bot has nearly used up today's sign-ins to Discord", sessions["reset_after"] / 1000
+            )
         DiscordWebSocket.DEFAULT_GATEWAY = yarl.URL(gateway["url"])
         try:
             await self.bot.connect()
         except discord.PrivilegedIntentsRequired:
-            raise Fatal(NO_CONTENT) from None
+            raise FatalError(NO_CONTENT) from None
         except discord.ConnectionClosed as error:
             if error.code == _BAD_TOKEN:
                 raise bad_token(settings) from None
-            raise Fatal(f"Discord closed the connection for good, with code {error.code}") from None
+            raise FatalError(f"Discord closed the connection for good, with code {error.code}") from None
         except AttributeError:
             if self.bot.ws:
                 raise
             # discord.py tries to resume a session even if its very first attempt failed.
-            raise Retry("Discord's gateway cannot be reached") from None
+            raise TransientError("Discord's gateway cannot be reached") from None
 
     async def leave(self, settings: DiscordSettings) -> None:
         await super().leave(settings)

@@ -14,16 +14,26 @@ class Permission(NamedTuple):
 
 
 VIEW = Permission("View Channel", 10)
+POST = Permission("Send Messages", 11)
 EMBED = Permission("Embed Links", 14)
 HISTORY = Permission("Read Message History", 16)
-TAG = Permission("Manage Threads", 34)
+MANAGE = Permission("Manage Threads", 34)
+CREATE = Permission("Create Public Threads", 35)
 SEND = Permission("Send Messages in Threads", 38)
 PIN = Permission("Pin Messages", 51)
 
 
-def invite_link(application_id: int, *, solved_tag: bool = False) -> str:
+def invite_link(
+    application_id: object,
+    *,
+    solved_tag: bool = False,
+    close_solved: bool = False,
+    open_threads: bool = False,
+    digest: bool = False,
+) -> str:
     """The address at which a server's admin adds the bot, with no permission that it does not use."""
-    permissions = sum(1 << each.bit for each in (VIEW, EMBED, HISTORY, SEND, PIN, *([TAG] if solved_tag else [])))
+    optional = {MANAGE: solved_tag or close_solved, CREATE: open_threads, POST: digest}
+    permissions = sum(1 << each.bit for each in (VIEW, EMBED, HISTORY, SEND, PIN, *filter(optional.get, optional)))
     return (
         f"https://discord.com/oauth2/authorize?client_id={application_id}"
         f"&scope=bot+applications.commands&permissions={permissions}"

@@ -1,72 +1,59 @@
-"""The optional forum tag that goes with the bot's pin. A tag that a person put there is left alone."""
-
-from collections.abc import Iterator
-from contextlib import contextmanager
+"""The forum tag that shows a thread as solved. A person's is their word and is left alone; the bot's own is neither."""
 
 import discord
 
-from ...engine.events import Place
-from ..contract import Desk, Fatal, Gone, Impossible, Refused
-from .invite import TAG
-from .reading import list_pins
-from .server import HelpChannel, Server, applied_tags
+from ...engine.events import ThreadRef
+from ..contract import Host, NeedsAdmin, NotPossible
+from ..own_tag import OwnTag
+from .archive import Archive
+from .client import DiscordClient, HelpChannel, applied_tags
+from .invite import MANAGE
 
 _TAGS_PER_THREAD = 5
 
 
-def wanted_tag(server: Server, channel: HelpChannel) -> discord.ForumTag | None:
+def wanted_tag(client: DiscordClient, channel: HelpChannel) -> discord.ForumTag | None:
     """None where no tag is asked for, or can be."""
-    name = server.settings.solved_tag
+    name = client.settings.solved_tag
     if name is None or not isinstance(channel, discord.ForumChannel):
         return None
-    if tag := server.solved_tag(channel):
+    if tag := client.solved_tag(channel):
         return tag
-    raise Refused(f"forum {channel.id} has no tag named {name!r}: create it, or change `solved_tag`")
+    raise NeedsAdmin(f"forum {channel.id} has no tag named {name!r}: create it, or change `solved_tag`")
 
 
 class SolvedTag:
-    def __init__(self, server: Server, desk: Desk) -> None:
-        self._server = server
-        self._desk = desk
+    def __init__(self, client: DiscordClient, host: Host, archive: Archive) -> None:
+        self._client = client
+        self._own = OwnTag(host)
+        self._archive = archive
 
-    async def add(self, place: Place) -> None:
-        with self._optional():
-            if not (tag := wanted_tag(self._server, await self._server.channel(place.channel))):
-                return
-            thread = await self._server.open_thread(place)
-            if tag.id not in (tags := applied_tags(thread)) and len(tags) < _TAGS_PER_THREAD:
-                await self._desk.remember(_key(place), str(tag.id))  # First, as the call's outcome may stay unknown.
-                await self._write(place, thread, [*tags, tag.id])
-
-    async def remove(self, place: Place) -> None:
-        """Take our tag off once no reply is pinned."""
-        if not (ours := await self._desk.recall(_key(place))):
+    async def add(self, ref: ThreadRef) -> None:
+        if not (tag := wanted_tag(self._client, await self._client.channel(ref.channel))):
+            raise NotPossible("only a forum's threads have tags")
+        if tag.id in (tags := applied_tags(await self._client.thread(ref))):
             return
-        with self._optional():
-            thread = await self._server.open_thread(place)
-            if await list_pins(self._server, place, thread):
-                return
-            if int(ours) in (tags := applied_tags(thread)):
-                await self._server.require_history(place.channel)
-                await self._write(place, thread, [tag for tag in tags if tag != int(ours)])
-            await self._desk.remember(_key(place), "")
+        if len(tags) >= _TAGS_PER_THREAD:
+            raise NotPossible(f"thread {ref.thread} has no room for another tag")
+        async with self._archive.writable(ref) as thread, self._own.adding(ref, str(tag.id)):
+            await self._write(ref, list(dict.fromkeys([*applied_tags(thread), tag.id])))
 
-    async def _write(self, place: Place, thread: discord.Thread, tags: list[int]) -> None:
-        with self._server.needing(place.channel, TAG):
-            await self._server.bot.http.edit_channel(thread.id, applied_tags=list(map(str, tags)))
+    async def remove(self, ref: ThreadRef) -> None:
+        if not (ours := await self._own.get(ref)):
+            return
+        if int(ours) in applied_tags(await self._client.thread(ref)):
+            async with self._archive.writable(ref) as thread:
+                await self._write(ref, [tag for tag in applied_tags(thread) if tag != int(ours)])
+        await self._own.forget(ref)
 
-    @contextmanager
-    def _optional(self) -> Iterator[None]:
-        """A tag that cannot be set does not undo the step that it goes with."""
-        try:
-            yield
-        except (Gone, Impossible):
-            pass
-        except Fatal:
-            raise
-        except Refused as error:
-            self._desk.problem(str(error))
+    async def was_ever_added(self, ref: ThreadRef) -> bool:
+        return await self._own.get(ref) is not None
 
+    async def fetch_thread(self, ref: ThreadRef) -> tuple[discord.Thread, list[int]]:
+        """The thread as it is now, and the tags that people put on it."""
+        thread, ours = await self._own.fetch(ref, lambda: self._client.thread(ref), applied_tags)
+        return thread, [tag for tag in applied_tags(thread) if str(tag) not in ours]
 
-def _key(place: Place) -> str:
-    return f"solved tag {place.thread}"
+    async def _write(self, ref: ThreadRef, tags: list[int]) -> None:
+        with self._client.needing(ref.channel, MANAGE):
+            await self._client.bot.http.edit_channel(int(ref.thread), applied_tags=list(map(str, tags)))

@@ -5,20 +5,35 @@ import logging
 import time
 from contextlib import suppress
 
-from ...engine.events import Place, Snapshot
-from ..cards import Card
-from ..contract import Adapter, Capabilities, Desk, Finding, Gone, Page, Refused, Retry, Slot
-from . import checks
+from ...engine.events import ThreadRef
+from ..contract import (
+    Adapter,
+    Capabilities,
+    Host,
+    NeedsAdmin,
+    NotFound,
+    TransientError,
+)
+from ..own_tag import OwnTag
+from .accepts import Accepts
 from .categories import Categories
-from .clerk import Clerk
 from .client import Client, Forbidden
-from .feed import Feed
-from .fetching import Fetcher
+from .closing import Closing
+from .diagnosis import Diagnosis
+from .digest import Digest
+from .history import Fetcher, TopicWatcher
+from .inbound import Feed
 from .inbox import Inbox
-from .reading import ThreadReader
+from .interactions import Interactions
+from .members import Members
+from .messages import Conversations, no_messages
+from .notes import Notes
+from .own_actions import OwnActions
+from .private_notes import PrivateNotes
+from .reactions import Reactions
 from .settings import DiscourseSettings
-from .webhooks import Hook, Receiver
-from .writing import Writer
+from .solved_tag import SolvedTag
+from .webhooks import Hook, Receiver, Subject
 
 # The polls' own positions cover a short gap. After a long one, the bot reads all recent threads again.
 _LONG_GAP_SECONDS = 600.0
@@ -28,49 +43,63 @@ _LONGEST_PAUSE = 60.0
 _log = logging.getLogger("answerpin")
 
 
-def create(settings: DiscourseSettings, desk: Desk) -> Adapter:
-    return DiscourseAdapter(settings, desk)
+def create(settings: DiscourseSettings, host: Host) -> Adapter:
+    return DiscourseAdapter(settings, host)
 
 
 class DiscourseAdapter:
-    def __init__(self, settings: DiscourseSettings, desk: Desk) -> None:
-        self.capabilities = Capabilities(pins=settings.accept_answers)
-        self._settings = settings
-        self._desk = desk
+    def __init__(self, settings: DiscourseSettings, host: Host) -> None:
+        self.capabilities = Capabilities(
+            pins=settings.accept_answers,
+            recheck_seconds=10 * 60 / settings.requests_per_minute,  # A tenth of the requests.
+            reads_before_writing=True,
+        )
+        self.site = settings.site
+        self._settings, self._host = settings, host
         client = self._client = Client(settings)
-        categories = self._categories = Categories(settings, client)
+        categories = Categories(settings, client)
         fetcher = self._fetcher = Fetcher(client, categories)
-        reader = self._reader = ThreadReader(settings, desk, client, fetcher)
-        clerk = self._clerk = Clerk(settings, desk, client, categories, fetcher)
-        self._writer = Writer(settings, desk, client, fetcher, reader)
-        self._feed = Feed(settings, desk, client, categories, fetcher, reader, clerk)
-        self._inbox = Inbox(settings, desk, client, fetcher, clerk)
+        own_actions, conversations = OwnActions(host), Conversations(client, fetcher)
+        members, own_tag = Members(settings, client), OwnTag(host)
+        reactions = Reactions(settings, host, client, members)
+        watcher = self._watcher = TopicWatcher(settings, host, client, fetcher, own_actions, own_tag, reactions)
+        private = PrivateNotes(settings, host, client, fetcher, conversations)
+        notes = Notes(settings, client, fetcher, watcher, own_actions, private)
+        tag, closing = SolvedTag(settings, client, fetcher, watcher, own_tag), Closing(client, fetcher, watcher)
+        digest = Digest(client, fetcher)
+        accepts = Accepts(host, client, fetcher, watcher, own_actions)
+        self._interactions = Interactions(settings, host, client, categories, fetcher, conversations, members)
+        self._feed = Feed(settings, host, client, categories, fetcher, watcher, self._interactions, notes)
+        self._inbox = Inbox(settings, host, client, fetcher, self._interactions)
         self._receiver = Receiver(settings, self._take_hook)
         self._poll_now = asyncio.Event()
         self._polled: float | None = None
-
-    async def open(self) -> None:
-        await self._client.open()
+        # The contract's calls that one part answers alone.
+        self.open, self.threads, self.read = client.open, categories.page, watcher.read
+        self.pin, self.unpin, self.closure = accepts.accept, accepts.unaccept, notes.closure
+        self.post_note, self.find_note = notes.post_note, notes.find_note
+        self.edit_note, self.delete_note = notes.edit_note, notes.delete_note
+        self.show_solved, self.hide_solved = tag.add, tag.remove
+        self.close_thread, self.reopen_thread = closing.close, closing.reopen
+        self.tell, self.post_digest = notes.tell, digest.post
+        self.diagnose = Diagnosis(settings, client, fetcher, tag, closing, digest).run
 
     async def close(self) -> None:
         await self._receiver.stop()
-        await self._clerk.close()
+        await self._interactions.close()
         await self._client.close()
 
     async def listen(self) -> None:
         try:
             await self._receiver.start()
-        except Refused as error:
-            self._desk.problem(str(error))
+        except NeedsAdmin as error:
+            self._host.problem(str(error))
         is_brief = self._polled is not None and time.time() - self._polled < _LONG_GAP_SECONDS
         await self._poll()  # What members asked for meanwhile comes before anything that the bot had planned.
         if is_brief:
-            self._desk.resumed()
+            self._host.resumed()
         else:
-            await self._desk.connected()
-        await self._keep_polling()
-
-    async def _keep_polling(self) -> None:
+            await self._host.connected()
         self._polled, failures, rechecked = time.time(), 0, 0.0
         while True:
             await self._wait()
@@ -79,8 +108,8 @@ class DiscourseAdapter:
                 self._polled, failures = time.time(), 0
                 if time.time() - rechecked >= self._settings.poll_seconds:
                     rechecked = time.time()
-                    await self._reader.recheck()
-            except Retry as error:  # The next poll makes up for a lost one. Several in a row are an outage.
+                    await self._watcher.recheck()
+            except TransientError as error:  # The next poll makes up for a lost one. Several in a row are an outage.
                 if (failures := failures + 1) >= _POLLS_LOST or error.after > _LONGEST_PAUSE:
                     raise
                 _log.warning("%s: %s", self._settings.name, error)
@@ -99,51 +128,36 @@ class DiscourseAdapter:
         await self._feed.poll()
         try:
             await self._inbox.poll()
-        except (Forbidden, Gone):
-            self._desk.problem(checks.no_inbox(self._client.me))
+        except (Forbidden, NotFound):
+            self._host.problem(no_messages(self._client.me.username))
 
     async def _take_hook(self, hook: Hook) -> None:
         post, me = hook.post or hook.solved, self._client.me
+        if hook.like and hook.like.post:
+            await self._take_like(hook.like.post)
         if (subject := post or hook.topic) is None or (topic := post.topic_id if post else subject.id) is None:
             return
         if post is not None:
-            self._fetcher.doubt(topic, post.id)
+            self._fetcher.invalidate(topic, post.id)
             is_for_bot = (
                 post.topic_archetype == "private_message" or f"@{me.username}".lower() in (post.cooked or "").lower()
             )
             if is_for_bot and post.user_id != me.id:
                 self._poll_now.set()
-        places = {self._reader.place_of(topic)}
+        refs = {self._watcher.ref_of(topic)}
         if str(subject.category_id) in self._settings.channels:
-            places = {Place(self._settings.name, str(subject.category_id), str(topic))}
+            refs = {ThreadRef(self._settings.name, str(subject.category_id), str(topic))}
         if post is not None:  # The post may have been moved, or its topic.
-            places |= {await self._desk.locate(channel, str(post.id)) for channel in self._settings.channels}
-        for place in filter(None, places):
-            await self._desk.refresh(place)
+            refs |= {await self._host.locate(channel, str(post.id)) for channel in self._settings.channels}
+        for ref in filter(None, refs):
+            await self._host.refresh(ref)
 
-    async def diagnose(self) -> list[Finding]:
-        return await checks.diagnose(self._settings, self._client, self._categories, self._fetcher)
-
-    async def threads(self, channel: str, since: float | None, cursor: str | None) -> Page:
-        return await self._categories.page(channel, since, cursor)
-
-    async def read(self, place: Place) -> Snapshot:
-        return await self._reader.read(place)
-
-    async def pin(self, place: Place, reply: str) -> None:
-        await self._writer.accept(place, reply)
-
-    async def unpin(self, place: Place, reply: str) -> None:
-        await self._writer.unaccept(place, reply)
-
-    async def post_note(self, place: Place, slot: Slot, key: str, card: Card) -> str:
-        return await self._writer.post_note(place, slot, key, card)
-
-    async def find_note(self, place: Place, slot: Slot) -> str | None:
-        return await self._writer.find_note(place, slot)
-
-    async def edit_note(self, place: Place, slot: Slot, note: str, card: Card) -> None:
-        await self._writer.edit_note(place, slot, note, card)
-
-    async def delete_note(self, place: Place, note: str) -> None:
-        await self._writer.delete_note(place, note)
+    async def _take_like(self, post: Subject) -> None:
+        """A forum has many likes, and only one on a question can be a reaction that says "solved"."""
+        for channel, settings in self._settings.channels.items():
+            if (
+                settings.solved_emoji
+                and post.post_number == 1
+                and (ref := await self._host.locate(channel, str(post.id)))
+            ):
+                await self._host.refresh(ref)

@@ -7,8 +7,8 @@ from datetime import datetime
 
 import msgspec
 
-from ...engine.events import Place
-from ..contract import Gone, Page, Refused
+from ...engine.events import ThreadRef
+from ..contract import NeedsAdmin, NotFound, Page
 from .client import Client, Forbidden, Query
 from .settings import DiscourseSettings
 
@@ -16,14 +16,11 @@ _NAMES_AT_ONCE = 20
 
 
 class Category(msgspec.Struct, frozen=True):
-    """`permission` is the bot's: 1 to create topics, 2 to reply, 3 to read. Some versions give only 1 or nothing."""
-
     id: int
     name: str
     slug: str = ""
     topic_url: str | None = None
     read_restricted: bool = True
-    permission: int | None = None
 
     @property
     def about(self) -> str | None:
@@ -34,6 +31,7 @@ class Category(msgspec.Struct, frozen=True):
 class Listed(msgspec.Struct, frozen=True):
     id: int
     created_at: datetime
+    title: str = ""
     category_id: int | None = None
     highest_post_number: int = 0
     last_posted_at: datetime | None = None
@@ -73,11 +71,11 @@ class Categories:
         """A watched category, as it was at most `age` seconds ago."""
         if channel not in self._known or time.monotonic() - self._known[channel][0] >= age:
             if not channel.isdecimal():
-                raise Refused(f"{channel!r} is no category id: list the number that ends the category's address")
+                raise NeedsAdmin(f"{channel!r} is no category id: list the number that ends the category's address")
             try:
                 shown = await self._client.get(f"/c/{channel}/show.json", _Shown)
-            except (Gone, Forbidden):
-                raise Refused(
+            except (NotFound, Forbidden):
+                raise NeedsAdmin(
                     f"the bot cannot see category {channel}: check the id, and in the category's security settings "
                     f"let one of {self._client.me.username}'s groups see and reply"
                 ) from None
@@ -93,7 +91,8 @@ class Categories:
         order = (
             {"order": "created", "ascending": "true"} if since is None else {"order": "activity", "ascending": "false"}
         )
-        path = f"/c/{category.slug or f'{channel}-category'}/{channel}.json"
+        # Without `l/latest` it is the category's default view, and Top leaves topics out.
+        path = f"/c/{category.slug or f'{channel}-category'}/{channel}/l/latest.json"
         found = (await self._client.get(path, Listing, {"page": number, **order})).topic_list
         recent = [topic for topic in found.topics if since is None or topic.active >= since]
         # Pinned topics come first, however old they are.
@@ -101,14 +100,14 @@ class Categories:
             not topic.pinned and topic not in recent for topic in found.topics
         )
         own = [str(topic.id) for topic in recent if topic.category_id == category.id]
-        places = [Place(self._settings.name, channel, topic) for topic in own if topic != category.about]
-        return Page(places, None if is_last else str(number + 1))
+        refs = [ThreadRef(self._settings.name, channel, topic) for topic in own if topic != category.about]
+        return Page(refs, None if is_last else str(number + 1))
 
-    async def readable(self, usernames: Collection[str] | None, among: Collection[str]) -> list[str]:
+    async def visible_to(self, usernames: Collection[str] | None, among: Collection[str]) -> list[str]:
         """The categories that all of these members can read; with None, those that every member can."""
         channels = []
         for channel in among:
-            with suppress(Refused, Gone):
+            with suppress(NeedsAdmin, NotFound):
                 category = await self.get(channel, 3 * self._settings.poll_seconds)
                 if not category.read_restricted or (usernames and await self._all_see(usernames, category)):
                     channels.append(channel)

@@ -1,15 +1,15 @@
 """Call a forum's API within its rate limit, and turn its failures into the contract's."""
 
-import asyncio
 import time
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import aiohttp
 import msgspec
+from aiolimiter import AsyncLimiter
 from yarl import URL
 
-from ..contract import Fatal, Gone, PlatformError, Refused, Retry
+from ..contract import FatalError, NeedsAdmin, NotFound, NotPossible, PlatformError, TransientError
 from ..settings import secret
 from .settings import DiscourseSettings
 
@@ -18,17 +18,26 @@ Query = Mapping[str, str | int | Sequence[str | int]]
 
 _TIMEOUT = aiohttp.ClientTimeout(total=30)
 _WHO_AM_I = "/session/current.json"
+_LEADER = 4
 _REDIRECTS = 3
 _USUAL_WAIT = 10.0
 _LONGEST_BURST = 40  # An address may make 50 requests in ten seconds.
 
 
-class Limited(Retry):
-    """A rate limit, so the call certainly had no effect."""
+class Limited(TransientError):
+    """A rate limit, so the call certainly had no effect. One on a single action, such as posting, bars no others."""
+
+    def __init__(self, after: float, *, is_of_one_action: bool = False) -> None:
+        super().__init__("the forum's rate limit was reached", after)
+        self.is_of_one_action = is_of_one_action
 
 
-class Forbidden(Refused):
+class Forbidden(NeedsAdmin):
     """The key works, and its user may not do this."""
+
+
+class Rejected(NeedsAdmin):
+    """The request breaks one of the forum's rules. Only a text in the forum's own language says which."""
 
 
 class Account(msgspec.Struct, frozen=True):
@@ -37,6 +46,21 @@ class Account(msgspec.Struct, frozen=True):
     trust_level: int = 0
     admin: bool = False
     moderator: bool = False
+
+    @property
+    def is_staff(self) -> bool:
+        return self.admin or self.moderator
+
+    @property
+    def may_skip_bump(self) -> bool:
+        return self.is_staff or self.trust_level >= _LEADER
+
+
+class SiteSettings(msgspec.Struct, frozen=True):
+    """Some of those that the forum shows to every browser."""
+
+    max_tags_per_topic: int = 5
+    discourse_reactions_enabled: bool = False
 
 
 class _Session(msgspec.Struct):
@@ -58,28 +82,14 @@ class _Answer(NamedTuple):
     body: bytes
 
 
-class Pacer:
-    """Lets calls through in order, and never more than `per_minute` of them in any minute."""
-
-    def __init__(self, per_minute: int) -> None:
-        burst = min(per_minute // 6, _LONGEST_BURST)
-        self._gap = 60 / (per_minute - burst)
-        self._credit = (burst - 1) * self._gap
-        self._next = -self._credit
-
-    def wait(self, now: float) -> float:
-        """Book a call, and say how long it must wait."""
-        turn = max(self._next, now - self._credit)
-        self._next = turn + self._gap
-        return max(0.0, turn - now)
-
-
 class Client:
     me: Account
 
     def __init__(self, settings: DiscourseSettings) -> None:
         self._settings = settings
-        self._pacer = Pacer(settings.requests_per_minute)
+        # A burst, and what drains from the bucket in a minute, add up to `requests_per_minute`.
+        burst = min(settings.requests_per_minute // 6, _LONGEST_BURST)
+        self.limiter = AsyncLimiter(burst, burst * 60 / (settings.requests_per_minute - burst))
         self._barred_until = 0.0
         self._session: aiohttp.ClientSession | None = None
 
@@ -95,7 +105,7 @@ class Client:
             )
         try:
             self.me = (await self.get(_WHO_AM_I, _Session)).current_user
-        except Gone:
+        except NotFound:
             raise self._bad_key() from None
 
     async def close(self) -> None:
@@ -103,11 +113,20 @@ class Client:
             await self._session.close()
             self._session = None
 
+    async def site_settings(self) -> SiteSettings:
+        return await self.get("/site/settings.json", SiteSettings)
+
     async def get(self, path: str, kind: type[T], query: Query | None = None) -> T:
         return self._decode(await self.call("GET", path, query=query), kind)
 
     async def post(self, path: str, kind: type[T], body: dict[str, Any]) -> T:
         return self._decode(await self.call("POST", path, body), kind)
+
+    async def edit(self, post: str, raw: str) -> None:
+        try:
+            await self.call("PUT", f"/posts/{post}.json", {"post": {"raw": raw}, "bypass_bump": True})
+        except (Forbidden, Rejected) as error:  # Only staff have no time limit.
+            raise NotPossible(str(error)) from None
 
     async def call(self, method: str, path: str, body: Any = None, *, query: Query | None = None) -> bytes:
         url = URL(self._settings.site + path).with_query(query)
@@ -125,51 +144,55 @@ class Client:
     async def _send(self, method: str, url: URL, body: Any) -> _Answer:
         assert self._session is not None
         if (left := self._barred_until - time.monotonic()) > 0:
-            raise Limited("the forum's rate limit was reached", left)
-        await asyncio.sleep(self._pacer.wait(time.monotonic()))
+            raise Limited(left)
+        await self.limiter.acquire()
         try:
             async with self._session.request(method, url, json=body, allow_redirects=False) as response:
                 return _Answer(response.status, response.headers, await response.read())
         except (aiohttp.ClientError, TimeoutError) as error:
-            raise Retry(f"cannot reach {self._settings.site} ({type(error).__name__})") from error
+            raise TransientError(f"cannot reach {self._settings.site} ({type(error).__name__})") from error
 
     async def _error(self, answer: _Answer, path: str) -> PlatformError:
         status, site, failure = answer.status, self._settings.site, _failure(answer.body)
         if status == 429:
             return self._limited(answer, failure)
         if status // 100 == 3:
-            return Refused(f"{site} redirects elsewhere: set `url` to the address that a browser ends up at")
+            return NeedsAdmin(f"{site} redirects elsewhere: set `url` to the address that a browser ends up at")
         if status >= 500 or status in (408, 409):
-            return Retry(f"the forum answered with status {status}")
+            return TransientError(f"the forum answered with status {status}")
         if failure is None and (answer.body or status != 404):
             # A proxy's 404 or 403 must not be taken to mean that a topic is deleted or the key revoked.
-            return Retry(f"{site} answered with status {status}, but not as Discourse does: check `url` and any proxy")
+            return TransientError(
+                f"{site} answered with status {status}, but not as Discourse does: check `url` and any proxy"
+            )
         if status in (404, 410):
-            return Gone("the forum has no such post, topic or category, or hides it from the bot")
+            return NotFound("the forum has no such post, topic or category, or hides it from the bot")
         if status in (401, 403):
             if path == _WHO_AM_I:
                 return self._bad_key()
             await self.open()  # A revoked key and a missing right look the same.
             return Forbidden(f"the forum denies {self.me.username} a right that it needs: run `answerpin doctor`")
         cause = " ".join("; ".join(failure.errors if failure else ()).split())[:200]
-        return Refused(f"the forum rejected a request ({cause or status}): check its posting rules for the bot's user")
+        return Rejected(f"the forum rejected a request ({cause or status}): check its posting rules for the bot's user")
 
     def _limited(self, answer: _Answer, failure: _Failure | None) -> Limited:
         header, extras = answer.headers.get("Retry-After", ""), failure.extras if failure else None
         wait = float(header) if header.isdecimal() else (extras and extras.wait_seconds) or _USUAL_WAIT
-        # The other limits are on one action, such as posting, and must not hold up reading.
-        if failure is None or "Discourse-Rate-Limit-Error-Code" in answer.headers:
+        is_of_one_action = failure is not None and "Discourse-Rate-Limit-Error-Code" not in answer.headers
+        if not is_of_one_action:
             self._barred_until = time.monotonic() + wait
-        return Limited("the forum's rate limit was reached", wait)
+        return Limited(wait, is_of_one_action=is_of_one_action)
 
     def _decode(self, body: bytes, kind: type[T]) -> T:
         try:
             return msgspec.json.decode(body, type=kind)
         except msgspec.DecodeError as error:
-            raise Retry(f"{self._settings.site} did not answer as Discourse does ({error}): check `url`") from error
+            raise TransientError(
+                f"{self._settings.site} did not answer as Discourse does ({error}): check `url`"
+            ) from error
 
-    def _bad_key(self) -> Fatal:
-        return Fatal(
+    def _bad_key(self) -> FatalError:
+        return FatalError(
             f"the forum refuses the key in {self._settings.api_key_env}: under Admin > API keys, "
             f"make a key with the global scope for the single user {self._settings.username}"
         )

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 import msgspec
 from aiohttp import web
 
-from ..contract import Refused
+from ..contract import NeedsAdmin
 from ..settings import secret
 from .settings import DiscourseSettings
 
@@ -20,16 +20,24 @@ class Subject(msgspec.Struct, frozen=True):
 
     id: int
     topic_id: int | None = None
+    post_number: int | None = None
     category_id: int | None = None
     user_id: int | None = None
     topic_archetype: str | None = None
     cooked: str | None = None
 
 
+class Like(msgspec.Struct, frozen=True):
+    """Most reactions count as likes."""
+
+    post: Subject | None = None
+
+
 class Hook(msgspec.Struct, frozen=True):
     post: Subject | None = None
     solved: Subject | None = None
     topic: Subject | None = None
+    like: Like | None = None
 
 
 class Receiver:
@@ -52,7 +60,7 @@ class Receiver:
             await web.TCPSite(runner, settings.webhook_host, settings.webhook_port).start()
         except OSError as error:
             await self.stop()
-            raise Refused(
+            raise NeedsAdmin(
                 f"cannot receive webhooks on {settings.webhook_host} port {settings.webhook_port}, so the bot only "
                 f"polls: change webhook_host or webhook_port ({error.strerror})"
             ) from error

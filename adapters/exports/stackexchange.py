@@ -1,4 +1,4 @@
-"""Read a Stack Exchange data dump. Answers and comments lie far from their questions, so they are gathered on disk."""
+"""Load a Stack Exchange data dump. Answers and comments lie far from their questions, so they are gathered on disk."""
 
 import html
 import re
@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ...engine import limits
-from ...engine.events import Described, Event, Place, Posted
+from ...engine.events import Described, Event, Posted, ThreadRef
 from ...engine.threads import Post
 from ...models.errors import AnswerpinError
 from .dump_files import POSTS, Row, read_tables, site_name
-from .reading import Found, Reading, accept, scratch
+from .session import ImportedThread, ImportSession, accept, scratch
 
 _HOST = re.compile(r"[a-z0-9.-]+\.(?:com|net)")
 _TAG = re.compile(r"[^<>|]+")  # Dumps wrote <a><b> until 2024, and |a|b| since.
@@ -35,31 +37,28 @@ _ORPHANS = {
 _NO_QUESTION, _NO_POST = _ORPHANS
 
 
-def read(path: Path, reading: Reading) -> Iterator[Found]:
+def load(path: Path, session: ImportSession) -> Iterator[ImportedThread]:
     """`path` is the posts' XML file, or an archive. Nothing is yielded unless the whole dump can be parsed."""
     name = site_name(path)
-    site = reading.site or (f"https://{name}" if _HOST.fullmatch(name) else None)
+    site = session.site or (f"https://{name}" if _HOST.fullmatch(name) else None)
     with scratch(_SCHEMA) as database:
-        gather(path, database, reading)
+        rows = _Rows(database, session)
+        handlers = {POSTS: rows.post, "Comments.xml": rows.comment, "Users.xml": rows.user}
+        tables = read_tables(path, handlers, session.fault)
+        if POSTS not in tables:
+            raise AnswerpinError(f"{path} is not a Stack Exchange dump: it holds no {POSTS}")
+        if "Comments.xml" not in tables:
+            session.skip("dumps' comments, for want of a Comments.xml")
         database.executescript("CREATE INDEX a ON answers (parent); CREATE INDEX c ON comments (parent)")
         for what, sql in _ORPHANS.items():
-            reading.skip(what, database.execute(sql).fetchone()[0])
+            session.skip(what, database.execute(sql).fetchone()[0])
         database.row_factory = sqlite3.Row
-        threads = _Threads(database, reading.community or name or "stackexchange", site)
+        threads = _Threads(database, session.community or name or "stackexchange", site)
         for question in threads.rows("questions", "1 ORDER BY p.id"):
             try:
-                yield Found(list(threads.events(question)), guessed=reading.community is None)
+                yield ImportedThread(list(threads.events(question)), guessed=session.community is None)
             except ValueError as error:
-                reading.fault(f"{path}, question {question['id']}: {error}")
-
-
-def gather(path: Path, database: sqlite3.Connection, reading: Reading) -> None:
-    rows = _Rows(database, reading)
-    tables = read_tables(path, {POSTS: rows.post, "Comments.xml": rows.comment, "Users.xml": rows.user}, reading.fault)
-    if POSTS not in tables:
-        raise AnswerpinError(f"{path} is not a Stack Exchange dump: it holds no {POSTS}")
-    if "Comments.xml" not in tables:
-        reading.skip("dumps' comments, for want of a Comments.xml")
+                session.fault(f"{path}, question {question['id']}: {error}")
 
 
 @dataclass
@@ -67,17 +66,17 @@ class _Rows:
     """Takes each row of the dump. What a filter leaves out takes no room, once its question has gone by."""
 
     database: sqlite3.Connection
-    reading: Reading
+    session: ImportSession
     filtered: bool = False
 
     def post(self, row: Row) -> None:
         kind, number = row["PostTypeId"], int(row["Id"])
         if kind not in (_QUESTION, _ANSWER) or "DeletionDate" in row:
-            self.reading.skip("tag wikis, deleted posts and other rows that are no question or answer")
-        elif kind == _QUESTION and not self.reading.wants(None, _TAG.findall(row.get("Tags", ""))):
+            self.session.skip("tag wikis, deleted posts and other rows that are no question or answer")
+        elif kind == _QUESTION and not self.session.wants(None, _TAG.findall(row.get("Tags", ""))):
             self._leave_out(number)
         elif kind == _ANSWER and self._is_left_out(row["ParentId"]):
-            self.reading.skip(_NO_QUESTION)
+            self.session.skip(_NO_QUESTION)
             self._leave_out(number)
         elif kind == _ANSWER:
             values = (*_message(row, "OwnerUserId", row["Body"]), int(row["ParentId"]))
@@ -91,7 +90,7 @@ class _Rows:
 
     def comment(self, row: Row) -> None:
         if self._is_left_out(row["PostId"]):
-            self.reading.skip(_NO_POST)
+            self.session.skip(_NO_POST)
         else:
             values = (*_message(row, "UserId", row["Text"]), int(row["PostId"]))
             self.database.execute("INSERT OR REPLACE INTO comments VALUES (?, ?, ?, ?, ?, ?, ?)", values)
@@ -124,36 +123,28 @@ class _Threads:
         return self.database.execute(sql, values)
 
     def events(self, question: sqlite3.Row) -> Iterator[Event]:
-        place = Place(self.community, "", str(question["id"]))
+        ref = ThreadRef(self.community, "", str(question["id"]))
         for row in (question, *self.rows("answers", "parent = ? LIMIT ?", question["id"], limits.REPLIES + 1)):
             url = self.site and f"{self.site}/{'q' if row is question else 'a'}/{row['id']}"
-            posted = _posted(place, row, str(row["id"]), row["body"], url, question=row is question)
-            if posted.question:
+            posted = _posted(ref, row, str(row["id"]), row["body"], url)
+            if row is question:
+                posted = replace(posted, question=True)
                 tags = tuple(_TAG.findall(row["tags"]))
-                yield Described(place, max(posted.at, posted.revised), row["title"], tags, "stackexchange")
+                yield Described(ref, max(posted.at, posted.revised), row["title"], tags, "stackexchange")
             yield posted
             if posted.post.id == question["accepted"]:
                 yield accept(posted)
             for comment in self.rows("comments", "parent = ?", row["id"]):
                 # Comments are numbered apart from posts, and are not HTML as the rest of the thread is.
                 body = html.escape(comment["body"], quote=False)
-                yield _posted(place, comment, f"c{comment['id']}", body, None, comment_on=posted.post.id)
+                yield replace(_posted(ref, comment, f"c{comment['id']}", body, None), comment_on=posted.post.id)
 
 
-def _posted(
-    place: Place,
-    row: sqlite3.Row,
-    key: str,
-    body: str,
-    url: str | None,
-    *,
-    question: bool = False,
-    comment_on: str | None = None,
-) -> Posted:
+def _posted(ref: ThreadRef, row: sqlite3.Row, key: str, body: str, url: str | None) -> Posted:
     created, revised = _time(row["created"]), _time(row["edited"]).timestamp() if row["edited"] else 0.0
     score = int(row["score"]) if row["score"] else None
     post = Post(key, body, row["author"] or None, created, score=score, url=url)
-    return Posted(place, post, "html", created.timestamp(), question, revised, row["name"], comment_on)
+    return Posted(ref, post, "html", created.timestamp(), revised=revised, name=row["name"])
 
 
 def _time(text: str) -> datetime:

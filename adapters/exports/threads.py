@@ -1,4 +1,4 @@
-"""Read answerpin's own thread files."""
+"""Load answerpin's own thread files."""
 
 from collections.abc import Iterator
 from itertools import count
@@ -10,26 +10,26 @@ from ...engine.playback import history
 from ...engine.thread_files import decode_thread, numbered_lines
 from ...engine.threads import Post, Thread
 from ...models.errors import AnswerpinError
-from .reading import Found, Reading
+from .session import ImportedThread, ImportSession
 
 SPREAD = "is one JSON document, and a thread file has one thread a line, with no brackets or commas around it"
 
 
-def read(path: Path, reading: Reading) -> Iterator[Found]:
+def load(path: Path, session: ImportSession) -> Iterator[ImportedThread]:
     for number, line in numbered_lines(path):
         if number == 1 and (line.lstrip().startswith("[") or line.strip() == "{"):
             raise AnswerpinError(f"{path} {SPREAD}")
         try:
             thread = decode_thread(line)
         except ValueError as error:
-            reading.fault(f"{path}, line {number}: {error}")
+            session.fault(f"{path}, line {number}: {error}")
             continue
-        if reading.wants(thread.channel, thread.tags):
+        if session.wants(thread.channel, thread.tags):
             replies = {reply.id for reply in thread.replies}
-            reading.skip("accepted ids that name no reply", len(set(thread.accepted) - replies))
+            session.skip("accepted ids that name no reply", len(set(thread.accepted) - replies))
             accepted = tuple(reply for reply in thread.accepted if reply in replies)
-            thread = replace(thread, community=reading.community or thread.community, accepted=accepted)
-            yield Found(history(_with_distinct_comments(thread)))
+            thread = replace(thread, community=session.community or thread.community, accepted=accepted)
+            yield ImportedThread(history(_with_distinct_comments(thread)))
 
 
 def _with_distinct_comments(thread: Thread) -> Thread:

@@ -4,32 +4,39 @@ import asyncio
 import contextlib
 import html
 import logging
+import re
 import time
 from collections.abc import Awaitable, Callable, Mapping
+from concurrent.futures import Future
 from functools import partial
 from typing import Any, NamedTuple, cast, get_args
 
 import msgspec
 
-from ...engine.events import Actor, Place
-from ..cards import Button, Card, Line, Press
-from ..contract import Command, Desk, PlatformError, Refused
-from . import blocks
-from .api import Answer, Api
+from ...engine.events import Actor, ThreadRef
+from ...engine.language import language_to_answer
+from ...engine.text import Catalogue
+from ..cards import Button, Card, Press, say
+from ..contract import Command, Host, NeedsAdmin, PlatformError
+from . import rendering
+from .blocks import escape
+from .client import Answer, SlackClient
 from .members import Members
-from .messages import Message, Timestamp, Translator
 from .settings import SlackSettings
+from .translate import Message, Timestamp, Translator
 
 log = logging.getLogger("answerpin.slack")
 
-SHORTCUTS: dict[str, Press] = {"answerpin-mark": "mark", "answerpin-undo": "undo"}
+SHORTCUTS: dict[str, Press] = {
+    "answerpin-mark": "mark",
+    "answerpin-solved": "solved",
+    "answerpin-nonquestion": "nonquestion",
+    "answerpin-undo": "undo",
+}
+_ABOUT_A_THREAD: dict[str, Press] = {"solved": "solved", "notaquestion": "nonquestion", "undo": "undo"}
 _OPEN_TO_ALL = ("help", "optout", "optin")
 # An update that overtook the acknowledgement would be overwritten by it.
 _ACKNOWLEDGEMENT_SECONDS = 0.5
-
-_CHECKING = Card((Line(("Checking…",)),))
-_NO_ANSWER = Card((Line(("Slack did not tell me who you are, so I did nothing. Try again shortly.",)),))
-_TOO_LONG = Card((Line((f"I can check {blocks.DRAFT_CHARACTERS:,} characters at most. Shorten the draft.",)),))
 
 
 class _Id(msgspec.Struct, frozen=True):
@@ -59,7 +66,7 @@ class _View(msgspec.Struct, frozen=True):
 
     @property
     def draft(self) -> str:
-        return self.state.values.get(blocks.DRAFT_FIELD, {}).get(blocks.DRAFT_FIELD, _Value()).value or ""
+        return self.state.values.get(rendering.DRAFT_FIELD, {}).get(rendering.DRAFT_FIELD, _Value()).value or ""
 
 
 class _Submission(msgspec.Struct, frozen=True):
@@ -89,17 +96,25 @@ class _Click(msgspec.Struct, frozen=True):
 
 
 class Interaction(NamedTuple):
-    """Slack must have the `acknowledgement` within three seconds. The `work` comes after it."""
+    """Slack must have the `acknowledgement` within three seconds. The `work` comes after it.
 
-    acknowledgement: blocks.Json
+    Quick work may offer its `result` in place of the acknowledgement, until the one who answers Slack cancels that.
+    """
+
+    acknowledgement: rendering.Json
     work: Callable[[], Awaitable[None]]
+    result: Future[rendering.Json] | None = None
+
+
+def _showing(view: rendering.Json) -> rendering.Json:
+    return {"response_action": "update", "view": view}
 
 
 class Interactions:
-    def __init__(self, settings: SlackSettings, desk: Desk, api: Api, members: Members) -> None:
+    def __init__(self, settings: SlackSettings, host: Host, client: SlackClient, members: Members) -> None:
         self._settings = settings
-        self._desk = desk
-        self._api = api
+        self._host = host
+        self._client = client
         self._members = members
 
     def claim(self, body: Mapping[str, Any]) -> Interaction | None:
@@ -107,17 +122,44 @@ class Interactions:
         match body:
             case {"command": self._settings.command}:
                 return Interaction({}, partial(self._slash, msgspec.convert(body, _Slash)))
-            case {"type": "view_submission", "view": {"callback_id": blocks.CHECK_VIEW}}:
+            case {"type": "view_submission", "view": {"callback_id": rendering.CHECK_VIEW}}:
                 sent = msgspec.convert(body, _Submission)
-                view = blocks.check_view(sent.view.draft, sent.view.private_metadata, _CHECKING)
-                return Interaction({"response_action": "update", "view": view}, partial(self._check, sent))
+                text = self._text(here := sent.view.private_metadata, sent.view.draft)
+                view = rendering.check_view(text, sent.view.draft, here, say(text, "check.checking"))
+                result = Future[rendering.Json]()
+                return Interaction(_showing(view), partial(self._check, sent, result), result)
             case {"type": "block_actions", "actions": [{"action_id": str(name)}]} if name.startswith(
-                blocks.BUTTON_ACTION
+                rendering.BUTTON_ACTION
             ):
                 return Interaction({}, partial(self._button, msgspec.convert(body, _Click)))
             case {"type": "message_action", "callback_id": str(name), "message": dict()} if name in SHORTCUTS:
                 return Interaction({}, partial(self._shortcut, SHORTCUTS[name], msgspec.convert(body, _Click)))
         return None
+
+    def claim_message(self, event: Mapping[str, Any]) -> Interaction | None:
+        """A command that was typed as a mention of the bot, in a watched channel."""
+        match event:
+            case {"type": "message", "channel": str(channel)} if channel in self._settings.channels:
+                with contextlib.suppress(msgspec.ValidationError):
+                    message = msgspec.convert(event, Message)
+                    if name := message.typed_command(self._client.me.user_id):
+                        return Interaction({}, partial(self._typed, name, channel, message))
+        return None
+
+    async def _typed(self, name: str, channel: str, message: Message) -> None:
+        member, ref = str(message.author), Translator(self._settings.name).ref(channel, message.root)
+        if name not in _ABOUT_A_THREAD:
+            card = await self._host.command(cast(Command, name), Actor(member), (), channel, ref.thread)
+        elif message.is_question:
+            card = say(self._text(channel), "slack.which_thread")
+        else:
+            card = await self._or_apology(channel, self._feedback(member, _ABOUT_A_THREAD[name], ref, None, message.ts))
+        await self.tell(channel, message.thread_ts, member, card)
+
+    async def tell(self, channel: str, thread: str | None, member: str, card: Card) -> None:
+        """Show a card to one member alone. Slack keeps it only until they reload."""
+        where: rendering.Json = {"channel": channel, "thread_ts": thread, "user": member}
+        await self._client.call("chat.postEphemeral", Answer, **where, **rendering.message(card))
 
     async def run(self, interaction: Interaction) -> None:
         try:
@@ -130,67 +172,85 @@ class Interactions:
     async def _slash(self, slash: _Slash) -> None:
         word, rest = [*slash.text.split(maxsplit=1), "", ""][:2]
         name, draft = word.lower(), html.unescape(rest)
-        if name == "check" and len(draft) <= blocks.DRAFT_CHARACTERS:
-            view = blocks.check_view(draft, slash.channel_id)
-            await self._api.call("views.open", Answer, trigger_id=slash.trigger_id, view=view)
+        text = self._text(here := slash.channel_id, draft)
+        if name == "check" and len(draft) <= rendering.DRAFT_CHARACTERS:
+            view = rendering.check_view(text, draft, here)
+            await self._client.call("views.open", Answer, trigger_id=slash.trigger_id, view=view)
             return
-        command = cast(Command, name) if name in get_args(Command) else "help"
-        card = _TOO_LONG if name == "check" else await self._or_apology(self._command(command, slash))
-        await self._api.respond(slash.response_url, blocks.message(card))
+        if name == "check":
+            card = say(text, "check.too_long", count=rendering.DRAFT_CHARACTERS)
+        elif name == "search":
+            card = await self._or_apology(here, self._search(draft, slash))
+        elif re.sub(r"\W", "", slash.text.lower()) in _ABOUT_A_THREAD:
+            card = say(text, "slack.which_thread")
+        else:
+            command = cast(Command, name) if name in get_args(Command) else "help"
+            card = await self._or_apology(here, self._command(command, slash))
+        await self._client.respond(slash.response_url, rendering.message(card))
 
     async def _command(self, name: Command, slash: _Slash) -> Card:
         if name in _OPEN_TO_ALL:
-            return await self._desk.command(name, Actor(slash.user_id), ())
+            return await self._host.command(name, Actor(slash.user_id), (), slash.channel_id)
         by = await self._members.actor(slash.user_id)
-        channels = await self._members.joined(by.id, slash.channel_id) if by.moderator else set()
-        return await self._desk.command(name, by, channels)
+        channels = await self._members.joined(by.id, slash.channel_id) if by.trusted else set()
+        return await self._host.command(name, by, channels, slash.channel_id)
 
-    async def _check(self, sent: _Submission) -> None:
+    async def _search(self, query: str, slash: _Slash) -> Card:
+        channels = await self._members.readable(slash.user_id, slash.channel_id)
+        return await self._host.search(Actor(slash.user_id), channels, query, slash.channel_id)
+
+    async def _check(self, sent: _Submission, result: Future[rendering.Json]) -> None:
         member, here, draft = sent.user.id, sent.view.private_metadata, sent.view.draft
 
         async def check() -> Card:
             channels = await self._members.joined(member, here)
-            return await self._desk.check(Actor(member), channels, None, blocks.escape(draft), "slack", here)
+            return await self._host.check(Actor(member), channels, None, escape(draft), "slack", here)
 
-        card, _ = await asyncio.gather(self._or_apology(check()), asyncio.sleep(_ACKNOWLEDGEMENT_SECONDS))
-        view = blocks.check_view(draft, here, card)
+        card = await self._or_apology(here, check())
+        view = rendering.check_view(card.text, draft, here, card)
+        if result.set_running_or_notify_cancel():
+            result.set_result(_showing(view))
+            return
+        await asyncio.sleep(_ACKNOWLEDGEMENT_SECONDS)
         # The member may have closed the modal by now.
-        await self._api.call("views.update", Answer, expect=["not_found"], view_id=sent.view.id, view=view)
+        await self._client.call("views.update", Answer, expect=["not_found"], view_id=sent.view.id, view=view)
 
     async def _button(self, click: _Click) -> None:
         [action] = click.actions
         if button := Button.from_token(action.value, self._settings.name):
-            await self._press(click, button.press, button.place, button.reply, action.action_ts)
+            await self._press(click, button.press, button.ref, button.reply, action.action_ts)
 
     async def _shortcut(self, press: Press, click: _Click) -> None:
         assert click.message is not None
-        place = Translator(self._settings.name).place(click.channel.id, click.message.root)
-        await self._press(click, press, place, click.message.ts if press == "mark" else None, click.action_ts)
+        ref = Translator(self._settings.name).ref(click.channel.id, click.message.root)
+        await self._press(click, press, ref, click.message.ts if press == "mark" else None, click.action_ts)
 
-    async def _press(self, click: _Click, press: Press, place: Place, reply: str | None, at: str | None) -> None:
-        when = float(at) if at else time.time()
-
-        async def ask() -> Card:
-            return await self._desk.press(press, place, reply, await self._members.actor(click.user.id), when)
-
-        message = blocks.message(await self._or_apology(ask()))
+    async def _press(self, click: _Click, press: Press, ref: ThreadRef, reply: str | None, at: str | None) -> None:
+        card = await self._or_apology(click.channel.id, self._feedback(click.user.id, press, ref, reply, at))
         # A response URL answers in the channel, where someone who is reading the thread would not see it.
         if thread := click.container.thread_ts or (click.message and click.message.thread_ts):
-            where: blocks.Json = {"channel": click.channel.id, "thread_ts": thread, "user": click.user.id}
             with contextlib.suppress(PlatformError):
-                await self._api.call("chat.postEphemeral", Answer, **where, **message)
+                await self.tell(click.channel.id, thread, click.user.id, card)
                 return
-        await self._api.respond(click.response_url, message)
+        await self._client.respond(click.response_url, rendering.message(card))
 
-    async def _or_apology(self, card: Awaitable[Card]) -> Card:
+    async def _feedback(self, member: str, press: Press, ref: ThreadRef, reply: str | None, at: str | None) -> Card:
+        when = float(at) if at else time.time()
+        by = Actor(member) if press == "erase" else await self._members.actor(member)
+        return await self._host.press(press, ref, reply, by, when)
+
+    async def _or_apology(self, channel: str, card: Awaitable[Card]) -> Card:
         try:
             return await card
         except PlatformError as error:
             self._report(error)
-            return _NO_ANSWER
+            return say(self._text(channel), "slack.unknown_member")
+
+    def _text(self, channel: str, draft: str = "") -> Catalogue:
+        return self._settings.catalogue(channel, language_to_answer(draft))
 
     def _report(self, error: PlatformError) -> None:
-        if isinstance(error, Refused):
-            self._desk.problem(str(error))
+        if isinstance(error, NeedsAdmin):
+            self._host.problem(str(error))
         else:
             log.warning("%s: %s", self._settings.name, error)

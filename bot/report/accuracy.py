@@ -1,42 +1,31 @@
-"""Hold the bot's guesses, and two simple rules', against what people said. Its own pins prove nothing."""
+"""Hold the bot's predictions, and two simple rules', against what people said. Its own pins prove nothing."""
 
-import math
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from ...engine.assessment import Case
-from ...engine.behaviour import Behaviour
-from ...engine.evaluation import first_reply, longest_reply
-from ...engine.feedback import Standing
+from ...engine.evaluation.metrics import first_reply, longest_reply
+from ...engine.feedback import FeedbackState
 from ...engine.limits import LimitError
-from ...engine.verdicts import Ranker
-from ..store.cases import load_case
+from ...engine.policy.assess import ThreadContext
+from ...engine.policy.settings import ChannelSettings
+from ...engine.policy.simulate import claims
+from ...engine.predictions import Ranker
+from ..store.action_log import predictions, served_threads
 from ..store.database import Store
+from ..store.selection import EVERYTHING, Selection
+from ..store.threads import load_thread
 
 RECORD_THREADS = 1000
 TRIAL_THREADS = 200
 _REPLIES_A_THREAD = 20  # On average. A sample ends early where threads are huge.
 
-# The bot also pins the reply that a person marks, which is no guess. A `solved` note always is one.
-_GUESSES = """
-SELECT DISTINCT a.thread, a.reply, a.action = 'suggest' FROM actions a JOIN threads t ON t.id = a.thread
-WHERE +t.community = ? AND (a.action IN ('solved', 'suggest') OR (
-    a.action = 'pin'
-    AND NOT EXISTS (SELECT 1 FROM actions WHERE thread = a.thread AND action = 'marked' AND reply = a.reply)
-    AND NOT EXISTS (SELECT 1 FROM feedback WHERE thread = a.thread AND verb = 'mark' AND reply = a.reply AND at <= a.at)
-))"""
-_SPELLS = """
-SELECT t.channel, min(a.at), max(a.at) FROM actions a JOIN threads t ON t.id = a.thread
-WHERE +t.community = ? GROUP BY t.channel"""
-
 
 class Picks(NamedTuple):
     """The replies that each method named in one thread."""
 
-    standing: Standing
+    feedback: FeedbackState
     pins: frozenset[str]
     suggestions: frozenset[str]
     first: str
@@ -51,7 +40,7 @@ class Score(NamedTuple):
 
 @dataclass(frozen=True)
 class Precision:
-    """The bot first, then the rules, on the `threads` in which people judged it. Nobody judged `unjudged` guesses."""
+    """The bot first, then the rules, on the `threads` in which people judged it. Nobody judged `unjudged` more."""
 
     threads: int
     unjudged: int
@@ -70,81 +59,62 @@ class Accuracy:
 
 
 def accuracies(
-    store: Store, community: str, behaviour: Callable[[str], Behaviour], base: Callable[[], Ranker]
+    store: Store,
+    community: str,
+    settings_of: Callable[[str], ChannelSettings],
+    base: Callable[[], Ranker],
+    selection: Selection = EVERYTHING,
 ) -> tuple[Accuracy | None, Accuracy | None]:
     """What the bot really did; and, on the solved threads in which it had no say, what the base model would do."""
-    guesses: defaultdict[int, tuple[set[str], set[str]]] = defaultdict(lambda: (set(), set()))
-    for number, reply, is_suggestion in store.rows(_GUESSES, community):
-        guesses[number][is_suggestion].add(reply)
-    served, history = _split(store, community, behaviour, set(guesses))
-    record = (_picks(case, *guesses[number]) for number, case in _sample(store, served, RECORD_THREADS))
-    trial = (_trial(case, base(), behaviour) for _, case in _sample(store, history, TRIAL_THREADS))
+    named, served, history = predictions(store, community), [], []
+    for thread_id, channel, is_solved, had_begun, is_later in served_threads(store, community, selection):
+        # Staying silent counts against the bot from its first action in a channel until it is told to observe.
+        had_a_say = had_begun and not (is_later and settings_of(channel).mode == "observe")
+        if thread_id in named or (is_solved and had_a_say):
+            served.append(thread_id)
+        elif is_solved:
+            history.append(thread_id)
+    record = (_picks(context, *named[thread_id]) for thread_id, context in _sample(store, served, RECORD_THREADS))
+    trial = (_trial(context, base(), settings_of) for _, context in _sample(store, history, TRIAL_THREADS))
     return _measure(record, len(served), "answerpin"), _measure(trial, len(history), "Base model")
 
 
-def _split(
-    store: Store, community: str, behaviour: Callable[[str], Behaviour], guessed: set[int]
-) -> tuple[list[int], list[int]]:
-    """The threads that count for or against the bot, and the other solved ones, each newest first.
-
-    Staying silent counts against it in a thread that it judged after it began to act in that channel.
-    """
-    spells = {
-        channel: (first, last if behaviour(channel).mode == "observe" else math.inf)
-        for channel, first, last in store.rows(_SPELLS, community)
-    }
-    served, history = [], []
-    sql = """SELECT id, channel, active, judged, solution FROM threads WHERE community = ? AND asked IS NOT NULL
-             ORDER BY asked DESC, id DESC"""
-    for number, channel, active, judged, solution in store.connection.execute(sql, (community,)):
-        start, end = spells.get(channel, (math.inf, math.inf))
-        if number in guessed or (solution is not None and judged and start <= active <= end):
-            served.append(number)
-        elif solution is not None:
-            history.append(number)
-    return served, history
-
-
-def _sample(store: Store, numbers: Sequence[int], most: int) -> Iterator[tuple[int, Case]]:
+def _sample(store: Store, thread_ids: Sequence[int], most: int) -> Iterator[tuple[int, ThreadContext]]:
     replies = 0
-    for number in islice(numbers, most):
+    for thread_id in islice(thread_ids, most):
         if replies >= most * _REPLIES_A_THREAD:
             return
-        case = load_case(store, number)
-        if case and case.thread.replies:
-            replies += len(case.thread.replies)
-            yield number, case
+        context = load_thread(store, thread_id)
+        if context and context.thread.replies:
+            replies += len(context.thread.replies)
+            yield thread_id, context
 
 
-def _trial(case: Case, ranker: Ranker, behaviour: Callable[[str], Behaviour]) -> Picks | None:
-    """The model reads the finished thread, and none of its labels."""
+def _trial(context: ThreadContext, ranker: Ranker, settings_of: Callable[[str], ChannelSettings]) -> Picks | None:
+    """What the bot would have claimed as the thread came in, seeing none of its labels."""
     try:
-        best = ranker.rank(case.thread).replies[0]
+        return _picks(context, *claims(context.thread, ranker, settings_of(context.thread.channel or "")))
     except LimitError:
         return None
-    thresholds = behaviour(case.thread.channel or "").thresholds(ranker.thresholds)
-    if best.probability >= thresholds.pin:
-        return _picks(case, {best.id}, set())
-    return _picks(case, set(), {best.id} if best.probability >= thresholds.suggest else set())
 
 
-def _picks(case: Case, pins: set[str], suggestions: set[str]) -> Picks | None:
-    thread = case.thread
+def _picks(context: ThreadContext, pins: Iterable[str], suggestions: Iterable[str]) -> Picks | None:
+    thread = context.thread
     try:
         first, longest = (thread.replies[rule(thread).argmax()].id for rule in (first_reply, longest_reply))
     except LimitError:
         return None
-    return Picks(case.standing, frozenset(pins), frozenset(suggestions), first, longest)
+    return Picks(context.feedback, frozenset(pins), frozenset(suggestions), first, longest)
 
 
 def _measure(sample: Iterable[Picks | None], available: int, name: str) -> Accuracy | None:
     threads = [picks for picks in sample if picks]
     if not threads:
         return None
-    solved = [picks for picks in threads if picks.standing.accepted]
+    solved = [picks for picks in threads if picks.feedback.accepted]
 
     def coverage(method: str, named: Callable[[Picks], Iterable[str]]) -> Score:
-        return Score(method, sum(not p.standing.accepted.keys().isdisjoint(named(p)) for p in solved), len(solved))
+        return Score(method, sum(not p.feedback.accepted.keys().isdisjoint(named(p)) for p in solved), len(solved))
 
     return Accuracy(
         len(threads),
@@ -160,18 +130,18 @@ def _measure(sample: Iterable[Picks | None], available: int, name: str) -> Accur
     )
 
 
-def _precision(threads: Sequence[Picks], name: str, guesses: Callable[[Picks], frozenset[str]]) -> Precision:
-    judged = [picks for picks in threads if any(_is_judged(picks.standing, reply) for reply in guesses(picks))]
+def _precision(threads: Sequence[Picks], name: str, claimed: Callable[[Picks], frozenset[str]]) -> Precision:
+    judged = [picks for picks in threads if any(_is_judged(picks.feedback, reply) for reply in claimed(picks))]
 
     def score(method: str, named: Callable[[Picks], Iterable[str]]) -> Score:
-        verdicts = [r in p.standing.accepted for p in judged for r in named(p) if _is_judged(p.standing, r)]
-        return Score(method, sum(verdicts), len(verdicts))
+        are_right = [r in p.feedback.accepted for p in judged for r in named(p) if _is_judged(p.feedback, r)]
+        return Score(method, sum(are_right), len(are_right))
 
-    ours = score(name, guesses)
+    ours = score(name, claimed)
     rules = score("First reply", lambda picks: [picks.first]), score("Longest reply", lambda picks: [picks.longest])
-    return Precision(len(judged), sum(len(guesses(picks)) for picks in threads) - ours.of, (ours, *rules))
+    return Precision(len(judged), sum(len(claimed(picks)) for picks in threads) - ours.of, (ours, *rules))
 
 
-def _is_judged(standing: Standing, reply: str) -> bool:
+def _is_judged(feedback: FeedbackState, reply: str) -> bool:
     """Accepting one reply judges them all; rejecting one judges only that."""
-    return bool(standing.accepted) or reply in standing.rejected
+    return bool(feedback.accepted) or reply in feedback.rejected

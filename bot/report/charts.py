@@ -8,7 +8,8 @@ from datetime import date, datetime, timedelta
 from statistics import median
 from typing import NamedTuple
 
-from .outcomes import Outcome
+from ..store.outcomes import Outcome
+from ..store.selection import Selection
 
 _MOST_PERIODS = 36
 _AXIS_CHARACTERS = 34  # What fits across a phone.
@@ -112,6 +113,14 @@ def percent(part: float, whole: float = 1) -> str:
         return "–"
     share = 100 * part / whole
     return "<1%" if 0 < share < 1 else ">99%" if 99 < share < 100 else f"{share:.0f}%"
+
+
+def selected(selection: Selection) -> str:
+    """Which questions the report covers, or nothing if it covers all."""
+    channel, since, until = selection
+    limits = [(word, at) for word, at in (("from", since), ("to", until)) if math.isfinite(at)]
+    period = [f"{word} {_day(datetime(1970, 1, 1) + timedelta(seconds=at))}" for word, at in limits]
+    return " ".join([*([] if channel is None else [f"in channel {channel}"]), *period])
 
 
 def moment(at: float) -> str:

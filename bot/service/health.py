@@ -1,4 +1,4 @@
-"""The health check: `GET /health` answers 200 while every community is connected, and 503 otherwise."""
+"""The health check: `GET /health` answers 200 while the database is sound and every community is connected."""
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
@@ -6,16 +6,16 @@ from contextlib import asynccontextmanager
 from aiohttp import web
 
 from ...models.errors import AnswerpinError
-from ..config import Health
-from .outpost import Outpost
+from .community import CommunityService
+from .runtime import Runtime
 
 
 @asynccontextmanager
-async def serve_health(settings: Health, outposts: Sequence[Outpost]) -> AsyncIterator[None]:
+async def serve_health(runtime: Runtime, services: Sequence[CommunityService]) -> AsyncIterator[None]:
     async def health(_: web.Request) -> web.Response:
-        ok = all(outpost.is_current for outpost in outposts)
+        ok = not runtime.damage.is_set() and all(service.is_current for service in services)
         return web.json_response(
-            {"ok": ok, "communities": {o.name: o.state for o in outposts}}, status=200 if ok else 503
+            {"ok": ok, "communities": {o.name: o.state for o in services}}, status=200 if ok else 503
         )
 
     app = web.Application()
@@ -24,7 +24,7 @@ async def serve_health(settings: Health, outposts: Sequence[Outpost]) -> AsyncIt
     await runner.setup()
     try:
         try:
-            await web.TCPSite(runner, settings.host, settings.port).start()
+            await web.TCPSite(runner, runtime.config.health.host, runtime.config.health.port).start()
         except OSError as error:
             raise AnswerpinError(f"cannot serve the health check; change health.port ({error.strerror})") from error
         yield

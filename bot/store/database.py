@@ -16,26 +16,27 @@ _APPLIED = "_sqlite_migrations"  # sqlite-utils' record of them.
 class Store:
     """One connection, for one thread at a time."""
 
-    def __init__(self, path: Path | None) -> None:
+    def __init__(self, path: Path | None, *, check: bool = False) -> None:
         self.path = path
         self.connection = sqlite3.connect(
             path or ":memory:", timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )
         try:
-            self._prepare()
+            self._prepare(check)
         except BaseException:
             self.connection.close()
             raise
 
     @classmethod
-    def open(cls, path: Path, *, create: bool = False) -> "Store":
+    def open(cls, path: Path, *, create: bool = False, check: bool = False) -> "Store":
+        """With `check`, a damaged file is refused before anything is written to it."""
         if not path.exists():
             if not create:
                 raise AnswerpinError(f"there is no database at {path}: `answerpin run` or `answerpin import` makes one")
             path.touch(0o600)  # SQLite gives its journal files the same mode.
-        return cls(path)
+        return cls(path, check=check)
 
-    def _prepare(self) -> None:
+    def _prepare(self, check: bool) -> None:
         self.connection.row_factory = sqlite3.Row
         tables = set(self.column("SELECT name FROM sqlite_schema WHERE type = 'table'"))
         applied = set()
@@ -45,11 +46,32 @@ class Store:
             raise AnswerpinError(f"{self.path} was written by a newer answerpin: upgrade, or restore an older backup")
         if not applied and tables:
             raise AnswerpinError(f"{self.path} is another program's database: choose another path")
+        if check or applied != schema.MIGRATIONS.keys():
+            self.check()
         for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
             self.connection.execute(f"PRAGMA {pragma}")
         if applied != schema.MIGRATIONS.keys():
             with self.transaction():
                 schema.migrate(self.connection)
+
+    def check(self) -> None:
+        """Read every page, and raise `sqlite3.DatabaseError` if one is damaged."""
+        if (finding := self.value("PRAGMA quick_check(1)")) != "ok":
+            error = sqlite3.DatabaseError(finding)
+            error.sqlite_errorcode = sqlite3.SQLITE_CORRUPT
+            raise error
+
+    def flush(self) -> bool:
+        """Empty the write-ahead log. Until then, it and the file still hold what was erased.
+
+        False if another connection is in the way. It does not wait for that one, which would hold up every write.
+        """
+        patience = self.value("PRAGMA busy_timeout")
+        self.run("PRAGMA busy_timeout = 0")
+        try:
+            return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+        finally:
+            self.run(f"PRAGMA busy_timeout = {patience}")
 
     def __enter__(self) -> "Store":
         return self
@@ -104,14 +126,19 @@ class Store:
         self.run("INSERT OR REPLACE INTO cursors VALUES (?, ?, ?)", community, key, value)
 
 
+def is_damage(error: BaseException) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
 def explain(error: sqlite3.DatabaseError, path: Path | None) -> str:
     """The cause of a database failure, and what to do."""
     advice = {
         sqlite3.SQLITE_FULL: "the disk is full: free some space; what was stored is intact",
         sqlite3.SQLITE_IOERR: "the disk is full or failing: check it; what was stored is intact",
         sqlite3.SQLITE_BUSY: "another program keeps it locked: close that program",
-        sqlite3.SQLITE_CORRUPT: "it is damaged: keep a copy, then restore a backup or try sqlite3's .recover",
+        sqlite3.SQLITE_CORRUPT: "it is damaged: keep a copy, then use `answerpin restore` or try sqlite3's .recover",
         sqlite3.SQLITE_NOTADB: "it is damaged or is not a database: check the path, or restore a backup",
+        sqlite3.SQLITE_INTERRUPT: "the command was stopped; what was stored is intact",
         sqlite3.SQLITE_READONLY: "this user may not write to it or its folder",
         sqlite3.SQLITE_CANTOPEN: "this user may not open it or write to its folder",
     }.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, str(error))

@@ -1,75 +1,98 @@
-"""Erase a member, old threads or a whole community. Freed pages are overwritten, so the text leaves the file too."""
+"""Erase a message, a member, old threads or a community. The text leaves the file at the next `Store.flush`."""
 
 from ...engine.feedback import BYSTANDER, UNKNOWN
-from . import outbox, similar
+from . import outbox, solved
 from .database import Store
-from .ingest import erase_post, note_erasure
+from .schedule import wake
 from .schema import NEVER_AGAIN
 from .summaries import summarise
-from .worklist import wake
+
+LAST_ERASURE = "last erasure"
 
 _BATCH = 200
 _OF_COMMUNITY = "thread IN (SELECT id FROM threads WHERE community = ?)"
+_HAS_NO_MESSAGE = """NOT opted_out AND NOT EXISTS (
+    SELECT 1 FROM posts p CROSS JOIN threads t
+    WHERE p.author = people.id AND t.id = p.thread AND t.community = people.community)"""
+
+
+def erase_post(store: Store, thread_id: int, post: str, now: float, deleted: float, *, withheld: bool = False) -> bool:
+    """Leave only a post's id and time, so that a late copy of it is recognised. Returns whether that changed anything.
+
+    A `withheld` post is still on the platform. The author's name goes with their last message.
+    """
+    old = store.row("SELECT author, deleted, withheld FROM posts WHERE thread = ? AND id = ?", thread_id, post)
+    store.run(
+        """INSERT INTO posts (thread, id, stored, deleted, withheld) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+           SET deleted = max(excluded.deleted, ifnull(deleted, 0)), revised = 0, created = NULL, author = NULL,
+               reply_to = NULL, score = NULL, url = NULL, body = NULL,
+               withheld = excluded.withheld AND (withheld OR deleted IS NULL)""",
+        thread_id, post, now, deleted, withheld,
+    )  # fmt: skip
+    store.run("DELETE FROM reactions WHERE thread = ? AND post = ?", thread_id, post)
+    if old is None or old["deleted"] is not None:
+        return bool(old and old["withheld"] and not withheld)
+    community = store.value("SELECT community FROM threads WHERE id = ?", thread_id)
+    store.run(f"DELETE FROM people WHERE community = ? AND id = ? AND {_HAS_NO_MESSAGE}", community, old["author"])
+    note_erasure(store, community, now)
+    return True
+
+
+def note_erasure(store: Store, community: str, now: float) -> None:
+    """A model that is older than this may hold something that it learned from erased text."""
+    store.remember(community, LAST_ERASURE, repr(now))
 
 
 def forget_person(store: Store, community: str, person: str, now: float) -> int:
-    """Erase a member's messages, name, reactions and feedback, and ignore them from now on. Returns the messages."""
+    """Erase a member's messages, name, reactions and feedback in one community. Returns the number of messages."""
     with store.transaction():
         posts = store.rows(f"SELECT thread, id FROM posts WHERE author = ? AND +{_OF_COMMUNITY}", person, community)
-        numbers = {number for number, _ in posts}
-        for number, post in posts:
-            erase_post(store, number, post, now, NEVER_AGAIN)
-        # A pin must still be known as a human's, and a moderator's rulings stand: they only lose their name.
+        thread_ids = {thread_id for thread_id, _ in posts}
+        for thread_id, post in posts:
+            erase_post(store, thread_id, post, now, NEVER_AGAIN, withheld=True)
+        # A pin must still be known as a human's, and a moderator's decisions stand: they only lose their name.
         theirs = f"person = ? AND +{_OF_COMMUNITY}"
-        sql = f"""UPDATE OR IGNORE feedback SET person = iif(moderator, ?, ?)
-                  WHERE (moderator OR verb LIKE '%pin') AND {theirs} RETURNING thread"""
-        numbers.update(store.column(sql, UNKNOWN, BYSTANDER, person, community))
+        sql = f"""UPDATE OR IGNORE feedback SET person = iif(moderator OR helper, ?, ?)
+                  WHERE (moderator OR helper OR verb LIKE '%pin') AND {theirs} RETURNING thread"""
+        thread_ids.update(store.column(sql, UNKNOWN, BYSTANDER, person, community))
         for table in ("feedback", "reactions"):
-            numbers.update(store.column(f"DELETE FROM {table} WHERE {theirs} RETURNING thread", person, community))
+            thread_ids.update(store.column(f"DELETE FROM {table} WHERE {theirs} RETURNING thread", person, community))
         store.run("INSERT OR REPLACE INTO people VALUES (?, ?, NULL, 1)", community, person)
         note_erasure(store, community, now)
-        for number in numbers:
-            summarise(store, number, now)
-            if outbox.has_acted(store, number):
-                wake(store, number, now)
-    flush(store)
+        for thread_id in thread_ids:
+            summarise(store, thread_id, now)
+            if outbox.has_acted(store, thread_id):
+                wake(store, thread_id, now)
     return len(posts)
-
-
-def opt_in(store: Store, community: str, person: str) -> None:
-    store.run("DELETE FROM people WHERE community = ? AND id = ? AND opted_out", community, person)
 
 
 def expire(store: Store, before: float, now: float) -> int:
     """Erase some of the threads whose last message is older than `before`; call again until it returns 0."""
     with store.transaction():
         rows = store.rows("SELECT id, community FROM threads WHERE active < ? LIMIT ?", before, _BATCH)
-        for number, community in rows:
-            _expire_thread(store, number, now)
+        for thread_id, community in rows:
+            _expire_thread(store, thread_id, now)
             note_erasure(store, community, now)
         if not rows:
-            store.run(
-                """DELETE FROM people WHERE NOT opted_out AND NOT EXISTS (
-                       SELECT 1 FROM posts p JOIN threads t ON t.id = p.thread
-                       WHERE p.author = people.id AND t.community = people.community)"""
-            )
+            store.run(f"DELETE FROM people WHERE {_HAS_NO_MESSAGE}")
     return len(rows)
 
 
-def _expire_thread(store: Store, number: int, now: float) -> None:
+def _expire_thread(store: Store, thread_id: int, now: float) -> None:
     for table in ("posts", "reactions", "feedback", "actions", "citations"):
-        store.run(f"DELETE FROM {table} WHERE thread = ?", number)
-    similar.index(store, number, now)
-    if not outbox.has_acted(store, number):
-        store.run("DELETE FROM threads WHERE id = ?", number)
+        store.run(f"DELETE FROM {table} WHERE thread = ?", thread_id)
+    solved.index(store, thread_id, now)
+    if not outbox.has_acted(store, thread_id):
+        store.run("DELETE FROM threads WHERE id = ?", thread_id)
         return
     # The bot's pin and notes stay. A stub remembers that they are the bot's, so they never come back as labels.
-    store.run("UPDATE outbox SET wanted = shown, sending = NULL WHERE thread = ?", number)
+    store.run("UPDATE outbox SET wanted = shown, sending = NULL WHERE thread = ?", thread_id)
     store.run(
         """UPDATE threads SET gone = ?, title = NULL, tags = '[]', asker = NULL, asked = NULL, active = NULL,
                answered = NULL, solution = NULL, guess = NULL, probability = NULL, due = NULL, judged = version,
+               declared = NULL, predicted = NULL, state = NULL, signal = NULL, signalled = NULL, swept = NULL,
                unread = 0 WHERE id = ?""",
-        NEVER_AGAIN, number,
+        NEVER_AGAIN, thread_id,
     )  # fmt: skip
 
 
@@ -80,10 +103,4 @@ def forget_community(store: Store, community: str) -> int:
         store.run("DELETE FROM people WHERE community = ? AND NOT opted_out", community)
         for table in ("models", "cursors"):
             store.run(f"DELETE FROM {table} WHERE community = ?", community)
-    flush(store)
     return threads
-
-
-def flush(store: Store) -> None:
-    """Empty the write-ahead log, which holds earlier copies of pages."""
-    store.rows("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -1,5 +1,8 @@
 """Members' display names, and who has opted out."""
 
+import unicodedata
+from collections.abc import Collection
+
 from .database import Store
 
 
@@ -14,11 +17,20 @@ def name(store: Store, community: str, person: str, display_name: str) -> None:
     )  # fmt: skip
 
 
-def matching(store: Store, community: str, member: str) -> list[str]:
+def matching(store: Store, communities: Collection[str], member: str) -> list[str]:
     """The ids that `member` may mean: itself if it is a known id, or else those with that display name."""
-    sql = (
-        "SELECT 1 FROM posts p CROSS JOIN threads t WHERE p.author = ? AND t.id = p.thread AND t.community = ? LIMIT 1"
-    )
-    if store.row(sql, member, community):
-        return [member]
-    return store.column("SELECT id FROM people WHERE community = ? AND name = ? COLLATE NOCASE", community, member)
+    known = """SELECT 1 FROM people WHERE community = ?1 AND id = ?2 UNION ALL
+               SELECT 1 FROM (SELECT thread FROM posts WHERE author = ?2 UNION ALL
+                              SELECT thread FROM feedback WHERE person = ?2 UNION ALL
+                              SELECT thread FROM reactions WHERE person = ?2)
+               CROSS JOIN threads t WHERE t.id = thread AND t.community = ?1 LIMIT 1"""
+    for person in (member, member.strip().removeprefix("@")):
+        if person and any(store.row(known, community, person) for community in communities):
+            return [person]
+    named = "SELECT id, name FROM people WHERE community = ? AND name IS NOT NULL"
+    rows = (row for community in communities for row in store.rows(named, community))
+    return sorted({person for person, its_name in rows if _folded(its_name) == _folded(member)})
+
+
+def _folded(display_name: str) -> str:
+    return unicodedata.normalize("NFKD", display_name).casefold().strip().removeprefix("@")

@@ -1,10 +1,14 @@
 """The tables, as a list of migrations. A released migration never changes: add another."""
 
 import math
+import re
 import sqlite3
 
 NAME = "answerpin"
 NEVER_AGAIN = math.inf  # The time of deletion of what no later event may bring back.
+ANY_SLACK = "slack"  # The site of a Slack export without links. A member's id is the same in every workspace.
+
+_SITE = re.compile(r"https?://(discord\.com/channels/\d+(?=/)|[^?#]+?(?=/archives/\w+/p\d|/t/))", re.I)
 
 _FIRST = """
 CREATE TABLE threads (
@@ -159,14 +163,118 @@ CREATE TABLE cursors (
 ) WITHOUT ROWID;
 """
 
-MIGRATIONS = {"m001_first_tables": _FIRST}
+_SITES = """
+CREATE TABLE sites (                        -- the servers, workspaces and forums that a community's threads are from
+    community TEXT NOT NULL,
+    site TEXT NOT NULL,
+    connected INTEGER NOT NULL DEFAULT 0,   -- the bot has signed in there
+    PRIMARY KEY (community, site)
+) WITHOUT ROWID;
+INSERT OR IGNORE INTO sites (community, site)
+SELECT community, site_of(url, platform) FROM threads t JOIN posts p ON p.thread = t.id AND p.id = t.question;
+
+CREATE TABLE optouts (
+    site TEXT NOT NULL,
+    person TEXT NOT NULL,
+    opted_out INTEGER NOT NULL,
+    serial INTEGER NOT NULL,                -- counts the person's choices
+    PRIMARY KEY (site, person)
+) WITHOUT ROWID;
+INSERT OR IGNORE INTO optouts
+SELECT ifnull(site, 'community ' || community), id, 1, 0 FROM people LEFT JOIN sites USING (community) WHERE opted_out;
+
+DELETE FROM people WHERE NOT opted_out AND NOT EXISTS (
+    SELECT 1 FROM posts p CROSS JOIN threads t WHERE p.author = people.id AND t.id = p.thread
+       AND t.community = people.community);
+
+-- Erased here because its author opted out, and still on the platform.
+ALTER TABLE posts ADD COLUMN withheld INTEGER NOT NULL DEFAULT 0;
+-- Skipped because the thread was closed, and to be tried again when it is `reopened`.
+ALTER TABLE outbox ADD COLUMN blocked INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE threads ADD COLUMN reopened REAL;
+"""
+
+_STATES = """
+ALTER TABLE feedback ADD COLUMN helper INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE reactions ADD COLUMN trusted INTEGER NOT NULL DEFAULT 0;  -- by a moderator or a helper
+-- What says that the thread is solved, of its tags, title and reactions, and since when.
+ALTER TABLE threads ADD COLUMN signal TEXT;
+ALTER TABLE threads ADD COLUMN signalled REAL;
+-- The bot whose post is skipped, though it would be a member's question if that bot were listed.
+ALTER TABLE threads ADD COLUMN form_bot TEXT;
+ALTER TABLE threads ADD COLUMN form_name TEXT;
+-- The reply that a sweep chose; empty if that was undone.
+ALTER TABLE threads ADD COLUMN swept TEXT;
+-- Summaries: what people said of the thread, the model's view of it, and the state that follows.
+ALTER TABLE threads ADD COLUMN declared TEXT;
+ALTER TABLE threads ADD COLUMN predicted TEXT;
+ALTER TABLE threads ADD COLUMN asker_last INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE threads ADD COLUMN state TEXT;
+UPDATE threads SET declared = iif(solution IS NULL, NULL, 'solved'), asker_last = EXISTS (
+    SELECT 1 FROM posts WHERE thread = threads.id AND at = active AND author = asker);
+UPDATE threads SET state = CASE
+    WHEN declared IS NOT NULL OR EXISTS (
+        SELECT 1 FROM outbox WHERE thread = threads.id AND wanted != 'null'
+           AND (slot = 'pin' OR json_extract(wanted, '$.kind') = 'solved')) THEN 'solved'
+    WHEN answered IS NULL THEN 'unanswered' WHEN asker_last THEN 'waiting' ELSE 'answered' END
+WHERE asked IS NOT NULL;
+CREATE INDEX threads_state ON threads (community, channel, state, active);
+CREATE INDEX threads_forms ON threads (community, channel) WHERE form_bot IS NOT NULL;
+"""
+
+_VECTORS = """
+CREATE TABLE vectors (                      -- finds solved threads by their meaning
+    thread INTEGER PRIMARY KEY REFERENCES threads ON DELETE CASCADE,
+    digest INTEGER,                         -- of the question and the solution; null until the thread is indexed
+    vector BLOB                             -- null until it is encoded
+);
+CREATE INDEX vectors_missing ON vectors (thread) WHERE vector IS NULL;
+INSERT INTO vectors (thread) SELECT id FROM threads WHERE state = 'solved' OR id IN (SELECT thread FROM terms);
+"""
+
+_SWEEPS = """
+CREATE TABLE sweeps (                       -- which sweep chose a thread's `swept` reply
+    thread INTEGER PRIMARY KEY REFERENCES threads ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    was_solved INTEGER NOT NULL,            -- a person had said so before the sweep
+    done INTEGER NOT NULL DEFAULT 0         -- the platform shows it
+);
+ALTER TABLE threads ADD COLUMN swept_at REAL;
+ALTER TABLE outbox ADD COLUMN refusal TEXT; -- why it was skipped
+"""
+
+_LANGUAGES = """
+ALTER TABLE outbox ADD COLUMN language TEXT NOT NULL DEFAULT 'en';  -- of the note
+"""
+
+MIGRATIONS = {
+    "m001_first_tables": _FIRST,
+    "m002_sites_and_optouts": _SITES,
+    "m003_thread_states": _STATES,
+    "m004_search_vectors": _VECTORS,
+    "m005_sweeps": _SWEEPS,
+    "m006_note_languages": _LANGUAGES,
+}
+
+
+def site_of(url: str | None, platform: str | None = None) -> str | None:
+    """The server, workspace or forum that a post's address points into, as in `acme.slack.com`."""
+    if found := _SITE.match(url or ""):
+        return found[1].lower()
+    return ANY_SLACK if platform == "slack" else None
+
+
+def site_at(address: str) -> str:
+    """The same, from the site's own address."""
+    return address.partition("://")[2].rstrip("/").lower()
 
 
 def migrate(connection: sqlite3.Connection) -> None:
     """Apply the migrations that the database lacks."""
-    # Imported only here, as it pulls in pandas wherever that is installed.
+    # Only here, and not for queries: importing sqlite-utils costs each command about 0.4 s where pandas is installed.
     from sqlite_utils import Database, Migrations
 
+    connection.create_function("site_of", 2, site_of)
     migrations = Migrations(NAME)
     for name, script in MIGRATIONS.items():
 

@@ -1,95 +1,94 @@
-"""Find solved threads that ask the same thing. Each channel has its own index, so a search cannot stray."""
+"""Find solved threads: those that a search asks for, and those that ask the same thing as a new question."""
 
-import hashlib
 import heapq
-import json
-import sqlite3
-import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
-from functools import cache
+from functools import cache, partial
 
 from ...adapters.cards import Link
-from ...engine.limits import LimitError
-from ...engine.markup import heading
-from ...engine.similarity import Citation, likeness, question_terms, rarity
+from ...engine.similarity import Citation, Question, Rarity, Terms, is_reversed, likeness, rarity, relevance
+from . import solved
 from .database import Store
-from .worklist import wake
+from .solved import SolvedThread
+from .threads import label
 
 _LINKS = 3
-_CANDIDATES = 10
-_THREADS_A_TERM = 200  # Bounds a search, however large the store is.
-
-_WITH_TERM = "SELECT thread FROM terms WHERE term = ? AND thread != ? ORDER BY thread DESC LIMIT ?"
-_SOLVED_QUESTION = """
-SELECT t.community, t.channel, t.title, t.markup, p.body, ifnull(s.url, p.url) AS url
-FROM threads t JOIN posts p ON p.thread = t.id AND p.id = t.question
-LEFT JOIN outbox o ON o.thread = t.id AND o.slot = 'answer' AND json_extract(o.wanted, '$.kind') = 'solved'
-JOIN posts s ON s.thread = t.id AND s.id = ifnull(t.solution, json_extract(o.wanted, '$.reply')) AND s.deleted IS NULL
-WHERE t.id = ? AND t.asked IS NOT NULL AND ifnull(s.url, p.url) IS NOT NULL
-"""
+_CANDIDATES = 20
+_THREADS_A_TERM = 200  # Bounds the match by words, however large the store is.
 
 
-def index(store: Store, number: int, now: float) -> None:
-    """Make a thread findable if it is solved and has an address, and otherwise not."""
-    store.run("DELETE FROM terms WHERE thread = ?", number)
-    if row := store.row(_SOLVED_QUESTION, number):
-        try:
-            terms = _keyed(row["community"], row["channel"], question_terms(row["title"], row["body"], row["markup"]))
-        except LimitError:
-            terms = {}
-        store.connection.executemany("INSERT INTO terms VALUES (?, ?, ?)", [(t, number, w) for t, w in terms.items()])
-    for citing in store.column(
-        "SELECT thread FROM citations WHERE cited = ? AND digest IS NOT ?", number, row and _digest(row)
-    ):
-        wake(store, citing, now)
-
-
-def find(store: Store, community: str, channels: Iterable[str], terms: Mapping[str, int], but: int = 0) -> list[int]:
-    """The numbers of up to three strong matches, best first, other than thread `but`."""
-
-    @cache
-    def rarity_of(term: int) -> float:
-        return rarity(
-            store.value("SELECT count(*) FROM (SELECT 1 FROM terms WHERE term = ? LIMIT ?)", term, _THREADS_A_TERM)
+def search(store: Store, community: str, channels: Collection[str], query: Question, limit: int) -> list[SolvedThread]:
+    """The solved threads of `channels` that fit a search, best first."""
+    rarity_of, count = _rarities(store), max(_CANDIDATES, 2 * limit)
+    terms = {channel: solved.keyed(community, channel, query.terms) for channel in channels}
+    candidates = {its for channel in channels for its in _sharing_words(store, terms[channel], rarity_of, count)}
+    if query.vector is not None:
+        candidates.update(solved.nearest(store, community, channels, query.vector, 2 * count))
+    scores = {
+        thread: relevance(
+            terms[thread.channel],
+            _terms_of(store, thread.thread_id),
+            rarity_of,
+            solved.cosine(store, thread.thread_id, query),
         )
+        for thread in solved.load_all(store, sorted(candidates, reverse=True))
+        if thread.community == community and thread.channel in terms
+    }
+    return _best(scores, limit)
 
-    scores: dict[int, float] = {}
+
+def find(
+    store: Store, community: str, channels: Iterable[str], question: Question, but: int = 0, *, asked: bool = False
+) -> list[int]:
+    """The ids of up to three threads that ask the same thing, best first, other than thread `but`."""
+    rarity_of, scores = _rarities(store), dict[SolvedThread, float]()
     for channel in channels:
-        query = _keyed(community, channel, terms)
-        overlap: defaultdict[int, float] = defaultdict(float)
-        for term, weight in query.items():
-            share = (weight * rarity_of(term)) ** 2
-            for number in store.column(_WITH_TERM, term, but, _THREADS_A_TERM):
-                overlap[number] += share
-        for number in heapq.nlargest(_CANDIDATES, overlap, key=overlap.__getitem__):
-            rows = store.rows("SELECT term, weight FROM terms WHERE thread = ?", number)
-            scores[number] = likeness(query, {row["term"]: row["weight"] for row in rows}, rarity_of)
-    return heapq.nlargest(_LINKS, filter(scores.__getitem__, scores), key=scores.__getitem__)
+        terms = solved.keyed(community, channel, question.terms)
+        for thread_id in sorted(set(_sharing_words(store, terms, rarity_of, _CANDIDATES)) - {but}, reverse=True):
+            meaning = partial(solved.cosine, store, thread_id, question)
+            score = likeness(terms, _terms_of(store, thread_id), rarity_of, meaning, asked=asked)
+            thread = solved.load(store, thread_id) if score else None
+            if thread and thread.link and not is_reversed(question, thread.question()):
+                scores[thread] = score
+    return [thread.thread_id for thread in _best(scores, _LINKS)]
 
 
-def links(store: Store, numbers: Iterable[int]) -> list[Link]:
+def links(store: Store, thread_ids: Iterable[int]) -> list[Link]:
     """A link to the solution of each of these threads that is still solved."""
-    rows = (store.row(_SOLVED_QUESTION, number) for number in numbers)
-    return [Link(heading(row["title"], row["body"], row["markup"]), row["url"]) for row in rows if row]
+    threads = solved.load_all(store, thread_ids)
+    return [Link(label(its.title, its.body, its.markup), its.link) for its in threads if its.link]
 
 
-def citations(store: Store, numbers: Iterable[int], channels: Collection[str]) -> tuple[Citation, ...]:
+def citations(store: Store, thread_ids: Iterable[int], channels: Collection[str]) -> tuple[Citation, ...]:
     """Those of the threads that are still solved and still in one of `channels`."""
-    rows = {number: store.row(_SOLVED_QUESTION, number) for number in numbers}
-    return tuple(Citation(number, _digest(row)) for number, row in rows.items() if row and row["channel"] in channels)
+    threads = solved.load_all(store, thread_ids)
+    return tuple(Citation(its.thread_id, its.link_digest) for its in threads if its.link and its.channel in channels)
 
 
-def _digest(row: sqlite3.Row) -> int:
-    return zlib.crc32(json.dumps([row["channel"], row["url"], row["title"] or row["body"]]).encode())
-
-
-def cite(store: Store, number: int, cited: Iterable[Citation]) -> None:
+def cite(store: Store, thread_id: int, cited: Iterable[Citation]) -> None:
     """Note which threads a tips note links, so that it is corrected when one changes."""
-    store.run("DELETE FROM citations WHERE thread = ?", number)
-    store.connection.executemany("INSERT INTO citations VALUES (?, ?, ?)", [(number, *its) for its in cited])
+    store.run("DELETE FROM citations WHERE thread = ?", thread_id)
+    store.connection.executemany("INSERT INTO citations VALUES (?, ?, ?)", [(thread_id, *its) for its in cited])
 
 
-def _keyed(community: str, channel: str, terms: Mapping[str, int]) -> dict[int, int]:
-    digests = ((hashlib.blake2b(f"{community}\0{channel}\0{t}".encode(), digest_size=7), w) for t, w in terms.items())
-    return {int.from_bytes(digest.digest()): weight for digest, weight in digests}
+def _rarities(store: Store) -> Rarity:
+    sql = "SELECT count(*) FROM (SELECT 1 FROM terms WHERE term = ? LIMIT ?)"
+    return cache(lambda term: rarity(store.value(sql, term, _THREADS_A_TERM)))
+
+
+def _sharing_words(store: Store, terms: Terms, rarity_of: Rarity, count: int) -> list[int]:
+    overlap: defaultdict[int, float] = defaultdict(float)
+    sql = "SELECT thread, weight FROM terms WHERE term = ? ORDER BY thread DESC LIMIT ?"
+    for term, weight in terms.items():
+        share = weight * rarity_of(term) ** 2
+        for thread_id, its_weight in store.rows(sql, term, _THREADS_A_TERM):
+            overlap[thread_id] += share * its_weight**0.3
+    return heapq.nlargest(count, overlap, key=overlap.__getitem__)
+
+
+def _terms_of(store: Store, thread_id: int) -> Terms:
+    return {row[0]: row[1] for row in store.rows("SELECT term, weight FROM terms WHERE thread = ?", thread_id)}
+
+
+def _best(scores: Mapping[SolvedThread, float], count: int) -> list[SolvedThread]:
+    return heapq.nlargest(count, filter(scores.__getitem__, scores), key=scores.__getitem__)

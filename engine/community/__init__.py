@@ -1,1 +1,1 @@
-"""What one community teaches: a small layer on the frozen base ranker. docs/learning.md explains how."""
+"""Adapt the base ranker to one community. docs/learning.md explains how."""

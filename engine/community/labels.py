@@ -1,27 +1,31 @@
 """Turn what people said about threads into weighted labels, so that no one person can steer a model."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from ..assessment import Case
-from ..feedback import UNKNOWN, Word
+from ..feedback import UNKNOWN, Declaration, FeedbackEntry
+from ..policy.assess import ThreadContext
 
 _VOTE = 0.2
 _VOTES_A_THREAD = 3  # More votes than this weigh no more, so that together they stay below one mark.
-_CAPS = {"voter": 2.0, "asker": 15.0, "moderator": 100.0}  # How many marks all of one person's labels may be worth.
+_CAPS = {"voter": 2.0, "asker": 15.0, "moderator": 100.0}  # How many threads all of one person's words may be worth.
 
 
 @dataclass(frozen=True)
 class Label:
-    """That `replies` solved the thread, or that they did not. A `strong` label is the asker's or a moderator's."""
+    """What was said of one thread: by the asker, a moderator or a helper if it is `strong`, and else by voters."""
 
-    replies: frozenset[str]
-    solved: bool
+    accepted: frozenset[str]
+    rejected: frozenset[str]
+    declared: Declaration | None
     strong: bool
     weight: float
-    at: float
+
+    def rejects(self, replies: frozenset[str]) -> frozenset[str]:
+        """Those of the replies that it says are no solution."""
+        return replies if self.declared == "nonquestion" else replies & self.rejected
 
 
 class _Source(NamedTuple):
@@ -29,24 +33,16 @@ class _Source(NamedTuple):
     person: str | int
 
 
-def weigh(cases: Sequence[Case], pinned: Collection[str] = ()) -> list[list[Label]]:
-    """Each case's labels. `pinned` names the threads in which the bot pinned a reply."""
-    said = [list(_labels(case, number)) for number, case in enumerate(cases)]
+def weigh(contexts: Sequence[ThreadContext]) -> list[Label | None]:
+    """Each thread's label, or None where nobody said anything."""
+    said = [list(_labels(context, number)) for number, context in enumerate(contexts)]
     totals: defaultdict[_Source, float] = defaultdict(float)
     for labels in said:
         for source, label in labels:
             totals[source] += label.weight
-    # People correct a wrong pin and leave a right one alone. The more pins go unanswered, the less the answers
-    # to the rest are a fair sample, and unweighted they would teach that whatever the bot is sure of is wrong.
-    answered = [bool(c.standing.accepted or c.standing.rejected) for c in cases if c.thread.id in pinned]
-    fairness = sum(answered) / len(answered) if answered else 1.0
     shares = _shares(totals)
     return [
-        [
-            replace(label, weight=label.weight * shares[source] * (fairness if case.thread.id in pinned else 1))
-            for source, label in labels
-        ]
-        for case, labels in zip(cases, said, strict=True)
+        _merge([replace(label, weight=label.weight * shares[source]) for source, label in labels]) for labels in said
     ]
 
 
@@ -60,25 +56,32 @@ def _shares(totals: Mapping[_Source, float]) -> dict[_Source, float]:
     return {source: capped[source] / total for source, total in totals.items()}
 
 
-def _labels(case: Case, number: int) -> Iterator[tuple[_Source, Label]]:
-    standing, asker = case.standing, case.thread.question.author
-
-    def ruling(word: Word, replies: Collection[str], solved: bool) -> tuple[_Source, Label]:
-        # A mark that bears no name, as in an export, is most likely the asker's.
+def _labels(context: ThreadContext, number: int) -> Iterator[tuple[_Source, Label]]:
+    """One strong label, or else one for each vote."""
+    feedback, asker = context.feedback, context.thread.question.author
+    word: FeedbackEntry | None = (
+        feedback.solution or max(feedback.rejected.values(), default=None) or feedback.declaration
+    )
+    if word:
+        # A mark or a tag that bears no name is most likely the asker's.
         source = _Source("asker", number if asker is None else asker)
-        if word.moderator and word.person != UNKNOWN:
+        if (word.moderator or word.helper) and word.person != UNKNOWN:
             source = _Source("moderator", word.person)
-        # Nor does it say when it was made: it bears the time of the reply, or of the day that it was fetched.
-        at = case.times[-1] if word.person == UNKNOWN else word.at
-        return source, Label(frozenset(replies), solved, True, 1.0, at)
-
-    if standing.solution:
-        yield ruling(standing.solution, standing.accepted, True)
+        yield source, Label(frozenset(feedback.accepted), frozenset(feedback.rejected), feedback.declared, True, 1)
         return
-    if standing.rejected:
-        yield ruling(max(standing.rejected.values()), standing.rejected, False)
-    authors = {reply.id: reply.author for reply in case.thread.replies}
-    votes = [v for v in standing.votes.values() if v.person != authors[v.reply] and v.reply not in standing.blocked]
+    authors = {reply.id: reply.author for reply in context.thread.replies}
+    votes = [v for v in feedback.votes.values() if v.person != authors[v.reply] and v.reply not in feedback.blocked]
     for vote in votes:
+        named, nothing = frozenset([vote.reply]), frozenset[str]()
+        accepted, rejected = (named, nothing) if vote.verb == "mark" else (nothing, named)
         weight = _VOTE * min(1, _VOTES_A_THREAD / len(votes))
-        yield _Source("voter", vote.person), Label(frozenset([vote.reply]), vote.verb == "mark", False, weight, vote.at)
+        yield _Source("voter", vote.person), Label(accepted, rejected, None, False, weight)
+
+
+def _merge(labels: Sequence[Label]) -> Label | None:
+    """A reply on which the voters disagree is neither accepted nor rejected."""
+    if len(labels) < 2:
+        return labels[0] if labels else None
+    accepted = frozenset[str]().union(*(label.accepted for label in labels))
+    rejected = frozenset[str]().union(*(label.rejected for label in labels))
+    return Label(accepted - rejected, rejected - accepted, None, False, sum(label.weight for label in labels))

@@ -1,69 +1,57 @@
-"""Choose thresholds from the pins that a layer would have made in threads that it had not learned from."""
+"""Choose a community's thresholds. They stay the base model's unless the feedback gives a reason to move them."""
 
 import math
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
-from ...models.softmax import Floats
-from ..verdicts import Thresholds
-from .lessons import Lesson
+from ..policy.precision import LOWEST_THRESHOLD
+from ..predictions import Thresholds
+from .outcomes import Counts, Mask, Simulator
 
-_GRID = [step / 100 for step in range(50, 100)]  # Below one half, a reply is more likely wrong than right.
+_SUGGESTION_PRECISION = 0.92
+_STEP = 0.02
 _NEVER = 1.0
-_SUGGEST_PRECISION = 0.6
-_MARGIN = 1.645  # Standard errors: a one-sided 95% bound.
-_TRUST = 10.0  # A threshold starts out with this many pins, right only as often as its own probability says.
+_MARGIN = 2.33  # Standard errors: a one-sided 99% bound, as a small step in a threshold moves many pins.
+_BENEFIT_OF_THE_DOUBT = 10  # Suggestions that count as right, so that one rejection among few changes nothing.
 
 
-class Pin(NamedTuple):
-    """A reply that led its thread at some moment. `right` is None where nobody has said."""
+def choose(simulator: Simulator, part: Mask, usual: Thresholds, precision: float) -> Thresholds:
+    """From that `part` of the examples. `usual` are the base model's thresholds for this `precision`."""
 
-    peak: float
-    right: bool | None
-    weight: float
+    def pins(threshold: float) -> Counts:
+        return simulator.at(Thresholds(threshold, _NEVER)).pins
 
+    def is_precise(counts: Counts) -> bool:
+        """Even if every pin in a thread without a label were wrong."""
+        labelled = [example.label.weight if example.label else 0 for example in simulator.examples]
+        return _at_least((counts.right * labelled)[part].sum(), counts.made[part].sum()) >= precision
 
-def pins_of(lesson: Lesson, chances: Sequence[Floats]) -> Iterator[Pin]:
-    """`chances` go with the lesson's views. A pin counts even if the bot would later have moved it."""
-    peaks: dict[str, float] = {}
-    for view, its in zip(lesson.views, chances, strict=True):
-        leader = view.ids[its.argmax()]
-        peaks[leader] = max(peaks.get(leader, 0), float(its.max()))
-    ruling = lesson.ruling
-    for reply, peak in peaks.items():
-        if ruling and (ruling.solved or reply in ruling.replies):
-            yield Pin(peak, ruling.solved and reply in ruling.replies, ruling.weight)
-        else:
-            yield Pin(peak, None, 1.0)
-
-
-def choose(pins: Sequence[Pin], base: Thresholds, precision: float, *, has_unsolved: bool) -> Thresholds:
-    """`has_unsolved` says that the pins come from a fair sample of threads, and not from marked ones alone."""
-    pin = _loosest(pins, base.pin, precision, has_unsolved)
-    lesser = [each for each in pins if each.peak < pin]
-    return Thresholds(pin, min(pin, _loosest(lesser, base.suggest, _SUGGEST_PRECISION, has_unsolved)))
+    pin, suggest = usual.pin, usual.suggest
+    while is_imprecise(pins(pin), part, precision):
+        pin = _raised(pin)
+    while LOWEST_THRESHOLD + _STEP <= pin <= usual.pin and is_precise(pins(lower := round(pin - _STEP, 6))):
+        pin = lower
+    while is_noisy(simulator.at(Thresholds(pin, suggest)).suggestions, part, precision):
+        suggest = _raised(suggest)
+    return Thresholds(min(pin, _NEVER), min(suggest, _NEVER))
 
 
-def _loosest(pins: Sequence[Pin], usual: float, target: float, has_unsolved: bool) -> float:
-    """The looser a threshold, the more evidence it takes."""
-    for threshold in _GRID:
-        right, wrong, unknown = (
-            sum(pin.weight for pin in pins if pin.peak >= threshold and pin.right is said)
-            for said in (True, False, None)
-        )
-        if threshold >= usual:
-            precision = (right + _TRUST * threshold) / (right + wrong + _TRUST)
-        elif threshold >= target:
-            precision = _at_least(right, wrong)
-        else:
-            precision = _at_least(right, wrong + unknown) if has_unsolved else 0
-        if precision >= target - 1e-9:
-            return threshold
-    return _NEVER
+def is_imprecise(pins: Counts, part: Mask, precision: float) -> bool:
+    """Whether people have contradicted clearly more pins than that precision allows."""
+    return _at_least(pins.contradicted[part].sum(), pins.exposed[part].sum()) > 1 - precision
 
 
-def _at_least(right: float, wrong: float) -> float:
-    """Wilson's lower bound on the share that is right."""
-    count, squared = right + wrong, _MARGIN**2
-    spread = _MARGIN * math.sqrt(right * wrong / count + squared / 4) if count else squared / 2
-    return (right + squared / 2 - spread) / (count + squared)
+def is_noisy(suggestions: Counts, part: Mask, precision: float) -> bool:
+    """Whether people have contradicted too many. A lost suggestion costs little, so this takes less proof."""
+    allowed = 1 - min(precision, _SUGGESTION_PRECISION)
+    return bool(suggestions.contradicted @ part > allowed * (suggestions.exposed @ part + _BENEFIT_OF_THE_DOUBT))
+
+
+def _raised(threshold: float) -> float:
+    """Past one, so that the search ends even for a model that is certain and wrong."""
+    return round(threshold + _STEP, 6)
+
+
+def _at_least(count: float, total: float) -> float:
+    """Wilson's lower bound on a share."""
+    squared = _MARGIN**2
+    spread = _MARGIN * math.sqrt(count * max(0, total - count) / total + squared / 4) if total else squared / 2
+    return float((count + squared / 2 - spread) / (total + squared))

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from ..secrets import holds_secret
 from ..threads import Markup
 from .document import Document, Kind, Span
 from .to_html import to_html
@@ -23,4 +24,6 @@ def heading(title: str | None, body: str, markup: Markup) -> str:
         document = parse(body, markup)
         title = document.text or " ".join(document.texts(Kind.CODE, Kind.LINK)) or "(no text)"
     line = " ".join(title[: 4 * _HEADING_WIDTH].split())
+    if holds_secret(line):
+        return "(holds a secret)"  # Digests and links would spread it, and outlast its removal.
     return line if len(line) <= _HEADING_WIDTH else line[: _HEADING_WIDTH - 1] + "…"

@@ -25,7 +25,7 @@ def load_grader(folder: Path | None = None) -> Grader:
     if found == [GRADER_FILE]:
         return StackedGrader.load(folder / GRADER_FILE)
     try:
-        from ..theses.forest import ForestGrader
+        from ..theses.hodgins.forest import ForestGrader
     except ModuleNotFoundError as error:
         raise AnswerpinError(f"the forest's features need {error.name}: run pip install '.[theses]'") from error
     return ForestGrader.load(folder / FOREST_FILE)

@@ -12,7 +12,8 @@ from ...models.ngrams import Bag, hash_ngrams, words
 from ..markup import Kind, parse
 from ..progress import progress
 from ..threads import Post, Thread
-from ..tips.question import ELSEWHERE, INLINE, PICTURE, Question
+from ..tips.lines import ELSEWHERE, INLINE, PICTURE
+from ..tips.question import Question
 from .labels import Example
 
 # How the names begin of the measurements and bags that need a title or times.

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from ...models.files import ModelFile
 from ...models.ngrams import NgramModel
 from ...models.trees import Trees
+from ..predictions import Grade
 from ..threads import Thread
-from ..verdicts import Grade
 from .features import Reading, read_answer, read_question
 from .labels import GRADES, ROLES, Role
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...models.errors import AnswerpinError
+from ..predictions import Grade
 from ..threads import Post, Thread
-from ..verdicts import Grade
 
 GRADES: tuple[Grade, ...] = get_args(Grade)
 Role = Literal["question", "answer"]

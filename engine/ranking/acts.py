@@ -2,9 +2,6 @@
 
 from enum import IntEnum
 
-import numpy as np
-from numpy.typing import NDArray
-
 
 class Act(IntEnum):
     ANSWER = 0  # Proposes a solution.
@@ -20,16 +17,3 @@ class Act(IntEnum):
     FOLLOW_UP = 10  # Asks something further.
     DETAILS = 11  # Gives details or progress.
     DROPPED = 12  # "Never mind", with no fix given.
-
-
-# Besides its act, a message gets two scores that are learnt from where solutions lie.
-SOLVES = len(Act)  # It reads like an accepted answer.
-SETTLED = len(Act) + 1  # It reads like what askers write after one.
-OUTPUTS = len(Act) + 2
-
-
-def as_readings(scores: NDArray[np.float32]) -> NDArray[np.float32]:
-    """For each row of scores: the probability of each act, then those of `SOLVES` and `SETTLED`."""
-    odds = np.exp(scores.clip(-30, 30))
-    acts, rest = odds[:, : len(Act)], odds[:, len(Act) :]
-    return np.hstack([acts / acts.sum(axis=1, keepdims=True), rest / (1 + rest)])

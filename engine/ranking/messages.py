@@ -2,169 +2,96 @@
 
 import math
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 
-import numpy as np
-from numpy.typing import NDArray
+from tokenizers import Tokenizer
 
-from ...models.ngrams import Bag, hash_tokens
-from ..language import is_english
-from ..markup import Document, Kind
-from .cues import BAD_NEWS, CUES, GOOD_NEWS, find_cues
-from .wording import SENTENCE_ENDS, TECHNICAL, plain_tokens, raw_tokens
+from ..language import language_of
+from ..markup import Kind, parse
+from ..threads import Markup, Post, Thread
+from .terms import MAIL_TRAILER, signature, topical_terms
 
-SHAPE = (
-    "words",
-    "technical",
-    "links",
-    "attachments",
-    "quotes",
-    "mentions",
-    "code",
-    "inline_code",
-    "paragraphs",
-    "question_share",
-    "ends_in_question",
-    "good_news_last",
-    "bad_news_last",
-    "good_news_first",
-    "thanks_first",
-    "short",
-)
-TRAITS = (*SHAPE, *CUES)
 
-_PLACE = {name: place for place, name in enumerate(TRAITS)}
-_HEAD, _TAIL = 110, 40  # Tokens read at each end of a message, where people say what it is for.
-_SPAN_CHARACTERS = 4000
-_LANGUAGE_SAMPLE = 800
-_MARKERS = {Kind.INLINE_CODE: TECHNICAL, Kind.CODE: TECHNICAL, Kind.LINK: "_link", Kind.MENTION: "_name"}
-_MAIL_TRAILER = re.compile(r"^On [^\n]{10,160}\s?wrote:", re.M)
-_TERM = re.compile(r"[^\W\d]\w{2,40}")
-_FAREWELLS = frozenset(["regards", "best", "sincerely", "br", "rgds", "kind"])
-_THANKS = frozenset(["thanks", "warm_thanks"])
-_COMMON_WORDS = """
-about after again all also and any anyone are because been before being best but can cannot could did didn does doesn
-doing don each even for from get getting going good got had has have hello help here hey how http https com www into isn
-its just know let like look looks make many may maybe might more much need not now okay one only other our out please
-problem question really regards same see seems should some something still such sure than thank thanks that the their
-them then there these they thing think this those though tried try trying use used using very want was way well were
-what when where which while who why will with without work worked working works would yes you your
-"""
-_COMMON = frozenset(_COMMON_WORDS.split())
+class Role(IntEnum):
+    QUESTION = 0
+    ASKER = 1
+    OTHER = 2
+
+    @classmethod
+    def of(cls, post: Post, thread: Thread) -> "Role":
+        return cls.QUESTION if post is thread.question else cls.ASKER if thread.by_asker(post) else cls.OTHER
+
+
+# People say what a message is for at its start and its end, so the middle of a long one is not encoded.
+_TOKENS = {Role.QUESTION: 48, Role.ASKER: 60, Role.OTHER: 42}
+_HEAD, _TAIL = 400, 200  # Characters, which hold more than that many tokens.
+_MARKERS = {
+    Kind.INLINE_CODE: " ` ",
+    Kind.CODE: " { ",
+    Kind.LINK: " http ",
+    Kind.MENTION: " @ ",
+    Kind.QUOTE: " > ",
+    Kind.IMAGE: " [ ",
+    Kind.FILE: " [ ",
+}
+_IDENTIFIER = re.compile(r"\b(?=\w*(?:[^\W\d]\d|\d[^\W\d]|\w_\w|\w(?:[./\\]|::)[a-z_\d]))[\w./\\:]*\w")
+_WORD = re.compile(r"\w+")
+# The encoder's vocabulary has no emoji.
+_EMOJI = {
+    "good": "👍👌✅✔🎉🙌❤💯🥳👏💪🔥",
+    "thanks": "🙏",
+    "smile": "🙂😀😃😄😊😁😉☺😅😂",
+    "sad": "😞😦😕😢😭🙁☹😔👎❌🙄😒",
+}
+_SPELLED = {ord(emoji): f" {word} " for word, each in _EMOJI.items() for emoji in each}
 
 
 @dataclass(frozen=True, slots=True)
 class Message:
-    """`words` are hashes in reading order, and `cues` numbers the cue that starts at each, from 1.
+    """`text` is its own words, with a mark for each piece of code, link and the like. `names` may address someone."""
 
-    `traits` follow `TRAITS`. `terms` are the topical words; `names` are those that may address someone.
-    """
-
-    words: Bag
-    cues: NDArray[np.uint8]
-    traits: NDArray[np.float32]
+    text: str
+    shape: tuple[float, ...]
     terms: frozenset[str]
     quoted_terms: frozenset[str]
     names: frozenset[str]
     signature: str | None
-    english: bool
+    language: str | None
     blank: bool
 
 
-def read_message(document: Document) -> Message:
-    raw, tokens = _tokens(document)
-    words = sum(token.isalpha() for token in tokens)
-    code_words = sum(len(code.split()) for code in document.code)
-    shape = {
-        "words": words,
-        "technical": tokens.count(TECHNICAL) + code_words // 2,
-        "links": len(document.links),
-        "attachments": len(document.attachments),
-        "quotes": min(1, len(document.quotes)),
-        "mentions": min(1, len(document.mentions)),
-        "code": code_words,
-        "inline_code": len(document.texts(Kind.INLINE_CODE)),
-        "paragraphs": document.prose.count("\n"),
-    }
-    read = _ends(_without_pleasantries(tokens))
-    cues = list(find_cues(read))
-    traits = np.zeros(len(TRAITS), np.float32)
-    for name, value in ({k: math.log1p(count) for k, count in shape.items()} | _tone(read, cues)).items():
-        traits[_PLACE[name]] = value
-    traits[[_PLACE[name] for _, name in cues]] = 1
-    typed = [token for token in raw if token[0].isalnum()]
-    starting = np.zeros(len(read) + 1, np.uint8)
-    starting[[place for place, _ in cues]] = [_PLACE[name] - len(SHAPE) + 1 for _, name in cues]
+def read_message(body: str, markup: Markup, title: str | None = None) -> Message:
+    document = parse(body, markup)
+    text = "".join(words if kind is Kind.PROSE else _MARKERS[kind] for kind, words in document.spans)
+    text = MAIL_TRAILER.split(text, 1)[0]
+    ends = text if len(text) <= _HEAD + _TAIL else f"{text[:_HEAD]} {text[-_TAIL:]}"
+    words = _WORD.findall(ends)
+    counts = (
+        text.count(" "),
+        sum(map(len, document.code)) / 8,
+        len(document.texts(Kind.INLINE_CODE)),
+        len(document.links),
+        len(document.attachments),
+        len(document.quotes),
+        len(document.mentions),
+        document.prose.count("\n"),
+        text.count("?"),
+    )
+    heading = f"{title[:_HEAD]} | " if title else ""
     return Message(
-        words=hash_tokens([*read, "."]),
-        cues=starting,
-        traits=traits,
-        terms=topical_terms(document.texts(Kind.PROSE, Kind.INLINE_CODE, Kind.CODE, Kind.LINK)),
+        text=" ".join(_IDENTIFIER.sub("`", heading + ends).translate(_SPELLED).split()),
+        shape=tuple(math.log1p(count) / 2 for count in counts),
+        terms=topical_terms([heading, *document.texts(Kind.PROSE, Kind.INLINE_CODE, Kind.CODE, Kind.LINK)]),
         quoted_terms=topical_terms(document.quotes),
-        names=frozenset(name.lower() for name in (*document.mentions, *typed[:10], *typed[-3:])),
-        signature=_signature(typed),
-        english=is_english(document.prose[:_LANGUAGE_SAMPLE]),
-        blank=not (typed or document.texts(Kind.INLINE_CODE, Kind.CODE, Kind.LINK, Kind.IMAGE, Kind.FILE)),
+        names=frozenset(name.lower() for name in (*document.mentions, *words[:10], *words[-3:])),
+        signature=signature(words),
+        language=language_of(heading + ends),
+        blank=not (words or document.texts(Kind.INLINE_CODE, Kind.CODE, Kind.IMAGE, Kind.FILE)),
     )
 
 
-def topical_terms(texts: Sequence[str]) -> frozenset[str]:
-    """The words and identifiers that tell one topic from another, roughly stemmed."""
-    found = set(_TERM.findall(" ".join(texts)[:_SPAN_CHARACTERS].lower())) - _COMMON
-    return frozenset(word.removesuffix("s").removesuffix("ing").removesuffix("ed").removesuffix("e") for word in found)
-
-
-def _tokens(document: Document) -> tuple[list[str], list[str]]:
-    """The prose as typed, and the whole message as plain tokens. A run of code or of one mark is one token."""
-    raw: list[str] = []
-    tokens: list[str] = []
-    for kind, text in document.spans:
-        if kind in _MARKERS:
-            tokens.append(_MARKERS[kind])
-        elif kind is Kind.PROSE:
-            own, *quoted_mail = _MAIL_TRAILER.split(text, 1)
-            typed = raw_tokens(own if len(own) < _SPAN_CHARACTERS else f"{own[: _SPAN_CHARACTERS - 500]} {own[-500:]}")
-            raw += typed
-            for token in typed:
-                plain = plain_tokens(token)
-                if plain[0] not in SENTENCE_ENDS or (tokens and (tokens[-1] not in SENTENCE_ENDS or plain == ("?",))):
-                    tokens += plain
-            if quoted_mail:
-                break
-    return raw, tokens
-
-
-def _without_pleasantries(tokens: list[str]) -> list[str]:
-    """Drop "Hi Ann," and "Regards, Bo", which vary by community and say nothing."""
-    if tokens[:1] == ["hi"]:
-        tokens = tokens[next((place + 1 for place, token in enumerate(tokens[:4]) if token in ",.!"), 1) :]
-    for place in range(max(1, len(tokens) - 6), len(tokens)):
-        if tokens[place] in _FAREWELLS and (tokens[place - 1] in ",.!" or tokens[place] == "regards"):
-            tokens = tokens[:place]
-            break
-    start = next((place for place, token in enumerate(tokens) if token not in ("_name", ",", ".")), len(tokens))
-    return tokens[start : -1 if tokens[-1:] == ["."] else None]
-
-
-def _ends(tokens: list[str]) -> list[str]:
-    return tokens if len(tokens) <= _HEAD + _TAIL else [*tokens[:_HEAD], ".", *tokens[-_TAIL:]]
-
-
-def _tone(tokens: list[str], cues: list[tuple[int, str]]) -> dict[str, float]:
-    news = [(place, name in GOOD_NEWS) for place, name in cues if name in GOOD_NEWS or name in BAD_NEWS]
-    sentences = 1 + sum(token in SENTENCE_ENDS for token in tokens[:-1])
-    return {
-        "question_share": tokens.count("?") / sentences,
-        "ends_in_question": "?" in tokens[-4:],
-        "good_news_last": bool(news) and news[-1][1],
-        "bad_news_last": bool(news) and not news[-1][1],
-        "good_news_first": bool(news) and news[0][1] and news[0][0] < 15,
-        "thanks_first": any(place < 6 and name in _THANKS for place, name in cues),
-        "short": 1 / (1 + len(tokens) / 8),
-    }
-
-
-def _signature(typed: list[str]) -> str | None:
-    last = typed[-1] if len(typed) > 5 else ""
-    return last.lower() if last.istitle() and last.lower() not in _COMMON else None
+def token_ids(tokenizer: Tokenizer, text: str, role: Role) -> list[int]:
+    ids: list[int] = tokenizer.encode(text.encode(errors="replace").decode()).ids
+    tail = _TOKENS[role] // 3
+    return ids if len(ids) <= 3 * tail else ids[: 2 * tail] + ids[-tail:]

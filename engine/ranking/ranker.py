@@ -1,90 +1,130 @@
-"""The trained ranker, and its model file."""
+"""The ranker: an encoder reads each message, and a network over the thread weighs the replies."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Self
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
+from tokenizers import Tokenizer
 
+from ...models.errors import AnswerpinError
 from ...models.files import ModelFile
-from ..threads import Thread
-from ..verdicts import RankedReply, Ranking, Thresholds
-from .conversation import Conversation
-from .features import as_matrix, describe
-from .messages import TRAITS
-from .reader import Reader
-from .reading import ThreadReader
-from .reasons import acknowledged, closing_word, confirmed, disputed, reasons, ruled_out
-from .scorer import Scorer
+from ...models.graph import Graph
+from ..language import LANGUAGES
+from ..predictions import RankedReply, Ranking, Status, Thresholds
+from ..threads import Markup, Post, Thread
+from .acts import Act
+from .cache import Key, MessageCache
+from .features import describe
+from .messages import Message, Role, read_message, token_ids
+from .reasons import THANKED, WORKED, reasons_for
 
 FILE_NAME = "ranker.npz"
-FORMAT = 2  # Raise it whenever a released feature changes.
+FORMAT = 3  # Raise it whenever a released feature changes.
 
-# Forum marks reward some replies that a bot must not act on, so the model's word is limited there.
-UNTRIED_CEILING = 0.75
-DOUBTED_CEILING = 0.25
-# Marks often go to a post that is yet to come, so the model doubts a plain "that worked" more than it should.
-_CLOSED_ODDS = 6
+_FIRST, _MIDDLE, _LAST = 13, 12, 15  # Posts that are read of a longer thread.
+_BEFORE_THANKS = 3
+_BRIEF = 400  # Characters.
+_EMPTY_ACTS = [Act.REQUEST, Act.SOCIAL, Act.ME_TOO, Act.THANKS, Act.LATER, Act.BROKEN, Act.DROPPED]
 
-_BURST_WORDS = 45
-_BURST_SHARE = 0.8
+
+class Verdict(IntEnum):
+    """What the network says of each reply; see `RankedReply`."""
+
+    ACCEPTABLE = 0
+    CONFIRMED = 1
+    WELCOMED = 2
+    DISPUTED = 3
 
 
 @dataclass(frozen=True)
-class ConversationRanker:
-    """Reads each message, works out what the asker's reactions mean, and scores the replies."""
+class MessageEncoder:
+    """A tokeniser's JSON, and the graph that turns its tokens into a vector."""
 
-    reader: Reader
-    reference_weights: NDArray[np.float64]
-    scorer: Scorer
-    thresholds: Thresholds
+    vocabulary: bytes
+    graph: bytes
 
     @cached_property
-    def _threads(self) -> ThreadReader:
-        return ThreadReader(self.reader)
+    def tokenizer(self) -> Tokenizer:
+        return Tokenizer.from_buffer(self.vocabulary)
+
+    @cached_property
+    def run(self) -> Graph:
+        return Graph(self.graph)
+
+    def vector(self, text: str, role: Role) -> NDArray[np.float32]:
+        return self.run(np.array(token_ids(self.tokenizer, text, role), np.int64))[0]
+
+
+class ThreadRanker:
+    """Safe to share between threads of execution."""
+
+    def __init__(self, encoder: MessageEncoder, network: bytes, thresholds: Thresholds) -> None:
+        self.encoder, self.network, self.thresholds = encoder, network, thresholds
+        self._run = Graph(network)
+        self._messages = MessageCache(self._read)
+
+    def _read(self, body: str, markup: Markup, title: str | None, role: Role) -> tuple[Message, NDArray[np.float32]]:
+        message = read_message(body, markup, title)
+        return message, self.encoder.vector(message.text, role)
 
     def rank(self, thread: Thread) -> Ranking:
-        if not thread.replies:
-            return Ranking((), 1.0)
-        conversation = self._threads.conversation(thread)
-        columns = describe(conversation, self.reference_weights)
-        closing = closing_word(columns)
-        empty = ruled_out(conversation) | closing
-        chances = self.scorer.chances(as_matrix(columns), empty, _CLOSED_ODDS if closing.any() else 1)
-        chances = _by_burst(chances, conversation)
-        # In another language the order still means something, but the words that confirm or deny it were not read.
-        mute = empty | (not conversation.english)
-        ceilings = np.select([mute | disputed(columns), acknowledged(columns)], [DOUBTED_CEILING, 1], UNTRIED_CEILING)
-        chances /= max(1, (chances / ceilings).max())
-        explained = zip(reasons(columns), confirmed(columns).tolist(), mute.tolist(), strict=True)
-        replies = [
-            RankedReply(reply.id, chance) if silent else RankedReply(reply.id, chance, why, sure)
-            for reply, chance, (why, sure, silent) in zip(thread.replies, chances.tolist(), explained, strict=True)
+        posts = excerpt(thread)
+        roles = [Role.of(post, thread) for post in posts]
+        keys: list[Key] = [
+            (post.body, thread.markup, thread.title if role is Role.QUESTION else None, role)
+            for post, role in zip(posts, roles, strict=True)
         ]
-        replies.sort(key=lambda reply: -reply.probability)
-        return Ranking(tuple(replies), max(0.0, 1 - float(chances.sum())))
+        messages, vectors = zip(*self._messages.get(keys), strict=True)
+        verdicts, acts, targets, status = self._run(np.array(vectors), *describe(posts, messages))
+        askers_acts = acts * np.equal(roles, Role.ASKER)[:, None]
+        ranked = {}
+        for index, (probability, *seen) in enumerate(verdicts[1:, : len(Verdict)].tolist(), 1):
+            confirmed, welcomed, disputed = (each > 0.5 for each in seen)
+            if messages[index].blank or acts[index, _EMPTY_ACTS].sum() > 0.9:
+                reply = RankedReply(posts[index].id, 0 if messages[index].blank else probability, empty=True)
+            else:
+                reasons = reasons_for(index, messages, askers_acts, targets[:, index]) if confirmed or welcomed else ()
+                reply = RankedReply(posts[index].id, probability, reasons, confirmed, welcomed, disputed)
+            ranked[reply.id] = reply
+        replies = sorted(ranked.values(), key=lambda reply: -reply.probability)
+        replies += (RankedReply(reply.id, 0) for reply in thread.replies if reply.id not in ranked)
+        states = Status(*status.tolist())
+        none = min(states.open + states.nonquestion, 1 - replies[0].probability) if replies else 1.0
+        foreign = [message.language not in (None, *LANGUAGES) for message in messages]
+        return Ranking(tuple(replies), none, not foreign[0] and 4 * sum(foreign) <= len(posts), states)
 
     def save(self, folder: Path) -> None:
-        arrays = self.reader.to_arrays() | self.scorer.to_arrays() | {"references": self.reference_weights}
-        meta = {"thresholds": msgspec.to_builtins(self.thresholds)}
-        ModelFile("ranker", FORMAT, meta, arrays).save(folder / FILE_NAME)
+        parts = {"vocabulary": self.encoder.vocabulary, "encoder": self.encoder.graph, "network": self.network}
+        arrays = {name: np.frombuffer(data, np.uint8) for name, data in parts.items()}
+        ModelFile("ranker", FORMAT, {"thresholds": msgspec.to_builtins(self.thresholds)}, arrays).save(
+            folder / FILE_NAME
+        )
 
     @classmethod
-    def load(cls, folder: Path) -> Self:
-        file = ModelFile.load(folder / FILE_NAME, "ranker", FORMAT)
-        reader = Reader.from_file(file)
-        return cls(reader, file.arrays["references"], Scorer.from_file(file), Thresholds(**file.meta["thresholds"]))
+    def from_file(cls, file: ModelFile) -> Self:
+        try:
+            encoder = MessageEncoder(file.arrays["vocabulary"].tobytes(), file.arrays["encoder"].tobytes())
+            encoder.vector("", Role.QUESTION)
+            return cls(encoder, file.arrays["network"].tobytes(), Thresholds(**file.meta["thresholds"]))
+        except Exception as error:  # ONNX Runtime's errors have no narrower base class.
+            raise AnswerpinError(f"the ranker cannot be loaded ({error}): train it again") from error
 
 
-def _by_burst(chances: NDArray[np.float64], conversation: Conversation) -> NDArray[np.float64]:
-    """Short messages that a helper sends in a row are one answer, so the best of them stands for the others."""
-    turns = conversation.turns
-    short = ~turns.asker & (conversation.traits[:, TRAITS.index("words")] < np.log1p(_BURST_WORDS))
-    given = chances * short * _BURST_SHARE
-    by_run = np.lexsort((-chances, turns.run))
-    best = by_run[np.flatnonzero(np.diff(turns.run, prepend=-1))]
-    gathered: NDArray[np.float64] = chances - given + np.bincount(best[turns.run], given, len(chances))
-    return gathered
+def excerpt(thread: Thread) -> list[Post]:
+    """The posts that are read. Of a long thread: its start, its end, and what the asker last thanked in between."""
+    posts = thread.posts
+    if len(posts) <= _FIRST + _MIDDLE + _LAST:
+        return list(posts)
+    middle = range(len(posts) - _LAST - 1, _FIRST - 1, -1)
+    brief = (index for index in middle if len(posts[index].body) < _BRIEF and thread.by_asker(posts[index]))
+    thanks = (index for index in brief if WORKED.search(posts[index].body) or THANKED.search(posts[index].body))
+    chosen = {
+        index - back for index in islice(thanks, _MIDDLE // (1 + _BEFORE_THANKS)) for back in range(1 + _BEFORE_THANKS)
+    }
+    return [posts[index] for index in sorted({*range(_FIRST), *chosen, *range(len(posts) - _LAST, len(posts))})]

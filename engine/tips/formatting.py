@@ -1,83 +1,106 @@
 """Faults in how code, errors and secrets were pasted. These hold in any language."""
 
 import re
-from collections import Counter
+from itertools import groupby, pairwise
 
-from .pasted import Line, classify, is_trace
+from ..markup import Kind
+from ..secrets import holds_secret
+from .cues import CODE_SIGNS
+from .lines import INLINE, Line, classify
 from .question import PostedQuestion, Question
 
-_SECRET = re.compile(
-    r"""(?x)
-      (?:xox[abpr]-\d{8,14}- | xapp-\d- | gh[pousr]_ | github_pat_ | glpat- | sk-(?:proj|ant)- | [sr]k_live_)[\w-]{20}
-    | AKIA[0-9A-Z]{16}\b
-    | \.(?<=[\w-]{23}\.)[\w-]{6}\.[\w-]{27,38}(?![\w.-])           # a Discord bot's token
-    | discord(?:app)?\.com/api/webhooks/\d{17,20}/[\w-]{60}
-    | hooks\.slack\.com/services/T\w{8,12}/B\w{8,12}/\w{24}
-    | PRIVATE\ KEY-----(?:\s|\\n){1,4}[\w+/]{60}
-    """
-)
-_PLACEHOLDER = re.compile(r"(?i)example|your|redacted|xxxx|00000|123456|abcdef")
 _FALSE_FENCE = re.compile(r"'''|\"\"\"|´´´|｀｀｀|‵‵‵|′′′|···")
 _FENCE = re.compile(r"`{3,}")
-_ONE_LINE_TRACE = re.compile(
-    r"Traceback \(most recent call last\):? File \"|(?: at [\w$.<>]{1,200}\([\w.: ]{1,60}\)){2}"
-)
-_MANY_LINES, _TOO_MANY_LINES, _LINES_A_WORD = 50, 300, 2
+_IN_SHORT_FENCE = re.compile(r"(?<!`)(``?)(?!`)([^`]+)\1(?!`)")
+_PIECES_READ = 20
+_INLINE_LINES = 5
+_MANY_LINES, TOO_MANY_LINES, _LINES_A_WORD = 50, 300, 2
+_FEW_LINES, _LINES_IN_A_ROW, _LARGE_SHARE = 4, 3, 0.4
 
 
 def exposed_secret(question: Question) -> bool:
-    text = " ".join([question.title, *(span.text for span in question.document.spans)])
-    # Searching the long words alone is several times faster.
-    candidates = [word for word in text.split() if len(word) >= 20 and not word.isalpha()]
-    if "PRIVATE KEY-----" in text:
-        candidates = [text]
-    secrets = (found[0] for found in _SECRET.finditer(" ".join(candidates)))
-    return any(_is_random(secret) and not _PLACEHOLDER.search(secret) for secret in secrets)
-
-
-def _is_random(secret: str) -> bool:
-    return any(map(str.isdigit, secret)) and any(map(str.isupper, secret)) and len(set(secret)) > 10
+    return holds_secret(" ".join([question.title, *(span.text for span in question.document.spans)]))
 
 
 def broken_fence(question: PostedQuestion) -> bool:
-    """Code between two rows of quotation marks. A docstring differs: its code lies outside the marks."""
     if question.markup == "text":
         return False
+    return _between_quotation_marks(question) or _between_single_backticks(question) or _line_by_line(question)
+
+
+def _between_quotation_marks(question: Question) -> bool:
+    """A docstring differs: its code lies outside the marks."""
     pieces = _FALSE_FENCE.split("\n".join(line for _, line in question.lines))
-    if len(pieces) < 3 or classify(pieces[0].strip().rpartition("\n")[2]) is Line.CODE:
+    if len(pieces) < 3 or _kinds(pieces[0])[-1:] == [Line.CODE]:
         return False
-    inside = Counter(classify(line.strip()) for piece in pieces[1:-1] for line in piece.split("\n"))
-    return inside[Line.CODE] >= 1 or inside[Line.TRACE] >= 2
+    inside = _kinds("\n".join(pieces[1:-1]))
+    return inside.count(Line.CODE) >= 1 or inside.count(Line.TRACE) >= 2
+
+
+def _between_single_backticks(question: PostedQuestion) -> bool:
+    """Markdown joins the lines of inline code, so they are counted in what was typed."""
+    if question.markup == "html":
+        inline = question.document.texts(Kind.INLINE_CODE)
+    else:
+        unfenced = (piece for source in question.sources for piece in _FENCE.split(source)[::2])
+        inline = [found[2] for piece in unfenced for found in _IN_SHORT_FENCE.finditer(piece)]
+    several = map(_kinds, [code for code in inline if code.count("\n") >= 2][:_PIECES_READ])
+    return any(len(kinds) - kinds.count(Line.WORDS) >= (4 if question.markup == "html" else 3) for kinds in several)
+
+
+def _line_by_line(question: Question) -> bool:
+    """A program with each line in backticks of its own. A list of names differs: it is not code."""
+    runs = groupby(line.strip() == INLINE for _, line in question.lines if line.strip())
+    if not any(sum(run) >= _INLINE_LINES for _, run in runs):
+        return False
+    inline = question.document.texts(Kind.INLINE_CODE)
+    return 2 * sum(CODE_SIGNS.search(code) is not None for code in inline) >= len(inline)
+
+
+def _kinds(text: str) -> list[Line]:
+    return [kind for kind, _ in classify(text)]
 
 
 def unclosed_fence(question: PostedQuestion) -> bool:
     if question.markup not in ("markdown", "slack"):
         return False
-    for source in question.sources:
-        pieces = _FENCE.split(source)
-        if len(pieces) % 2 == 0 and any(classify(line.strip()) is not Line.WORDS for line in pieces[-1].splitlines()):
-            return True
-    return False
+    pieces = (_FENCE.split(source) for source in question.sources)
+    return any(len(its) % 2 == 0 and any(_kinds(its[-1])) for its in pieces)
 
 
 def unformatted_traceback(question: PostedQuestion) -> bool:
-    """One line of error reads well enough as it is."""
-    if question.markup == "text":
-        return False
-    lines = question.trace_lines
-    if len(lines) >= 3 or (len(lines) == 2 and not all(": " in line for line in lines)):
-        return True
-    return any(_ONE_LINE_TRACE.search(line) for _, line in question.lines if " at " in line or "File " in line)
+    return _unformatted(question) is Line.TRACE
 
 
 def unformatted_code(question: PostedQuestion) -> bool:
-    """Sums, settings and sample values look like assignments, so those alone need more lines to convince."""
-    lines = question.code_lines
-    if question.markup == "text" or len(lines) <= len(question.trace_lines):  # A traceback shows lines of code.
+    return _unformatted(question) is Line.CODE
+
+
+def _unformatted(question: PostedQuestion) -> Line | None:
+    """What most of the pasted text is, if there is enough of it. An error or a few values read well as they are."""
+    if question.markup == "text":
+        return None
+    lines = [line for _, line in question.pasted]
+    code = [line for kind, line in question.pasted if kind is Line.CODE]
+    has_block = any(a.endswith(":") and kind is Line.CODE for (its, a), (kind, _) in pairwise(question.lines) if its)
+    has_frame = len(question.trace_lines) >= 2 and not all(": " in line for line in question.trace_lines)
+    has_several = len(lines) >= 2 and len(question.code_lines) + len(question.trace_lines) >= 4
+    if has_several or (len(lines) >= 3 and sum(map(len, lines)) >= 40) or (lines and (has_block or has_frame)):
+        return Line.CODE if 2 * len(code) > len(lines) else Line.TRACE
+    return None
+
+
+def pastes_little(question: Question) -> bool:
+    """A few lines scattered through a longer text, which still reads well."""
+    runs = groupby(kind is not Line.WORDS for kind, _ in question.lines)
+    if len(question.pasted) > _FEW_LINES or any(sum(run) >= _LINES_IN_A_ROW for _, run in runs):
         return False
-    structured = sum(line[-1] in ";{}:>" or "(" in line or line.startswith(("import ", "from ")) for line in lines)
-    opens_block = any(line.startswith(("def ", "async def ", "for ", "class ")) and line[-1] == ":" for line in lines)
-    return (len(lines) >= 3 and structured >= 2) or len(lines) >= 6 or (len(lines) == 2 and opens_block)
+    pasted = sum(map(len, question.code_lines + question.trace_lines))
+    return pasted < _LARGE_SHARE * (pasted + len(question.written))
+
+
+def is_badly_pasted(question: PostedQuestion) -> bool:
+    return _unformatted(question) is not None or broken_fence(question) or unclosed_fence(question)
 
 
 def wall_of_code(question: Question) -> int:
@@ -89,7 +112,7 @@ def wall_of_code(question: Question) -> int:
     for block in blocks:
         lines = [stripped for line in block.split("\n") if (stripped := line.strip())]
         sample = lines[:: 1 + len(lines) // 30]
-        if sum(map(is_trace, sample)) * 5 < len(sample):
+        if len(lines) < 10 or _kinds("\n".join(sample)).count(Line.TRACE) * 3 < len(sample):
             count += len(lines)
-    limit = min(max(_MANY_LINES, _LINES_A_WORD * len(question.words)), _TOO_MANY_LINES)
+    limit = min(max(_MANY_LINES, _LINES_A_WORD * len(question.words)), TOO_MANY_LINES)
     return count if count >= limit else 0

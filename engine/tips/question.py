@@ -4,19 +4,20 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from ..language import is_english
+from ..language import LANGUAGES, language_to_answer
 from ..markup import Document, Kind, Span, parse
-from ..markup.document import tidy
 from ..threads import Thread
-from .pasted import Line, classify
+from .lines import ELSEWHERE, INLINE, PICTURE, Line, classify, wrapped
 
-INLINE, PICTURE, ELSEWHERE = "\ue000", "\ue001", "\ue002"
+_LONG_LINE, _SURELY = 200, 0.85
 _STAND_INS = {Kind.INLINE_CODE: INLINE, Kind.IMAGE: PICTURE, Kind.MENTION: ""}
 # Chinese, Japanese and Thai have no spaces, so every two characters count as a word.
 _WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]{1,2}|[^\W\u0e00-\u0e7f\u3040-\u9fff]+(?:['.+#-]\w+)*[+#]*")
 _PICTURE_ADDRESS = re.compile(
     r"(?i)\.(?:png|jpe?g|webp)(?:\?|$)|//(?:[\w.]{1,9}\.)?(?:imgur\.com|gyazo\.com|prnt\.sc|ibb\.co)/"
 )
+# What a platform writes beside an upload: Discourse's caption with its size, or the file's name.
+_CAPTION = re.compile(rf"^.{{0,120}}\d×\d+ [\d.]+ [KM]?B$|^.{{0,80}}\.(?:png|jpe?g|gif)(?={PICTURE})", re.M)
 
 
 def words_of(text: str) -> list[str]:
@@ -43,7 +44,7 @@ class Question:
         self.document = Document(tuple(span for document in documents for span in _spans(document)))
         self.kinds = {span.kind for span in self.document.spans}
         marked = (s.text if s.kind is Kind.PROSE else _STAND_INS.get(s.kind, ELSEWHERE) for s in self.document.spans)
-        self.lines = [(classify(line), line) for line in tidy("".join(marked)).splitlines()]
+        self.lines = classify(_CAPTION.sub("", "".join(marked)))
         self.code_lines = [line for kind, line in self.lines if kind is Line.CODE]
         self.trace_lines = [line for kind, line in self.lines if kind is Line.TRACE]
         self.written = "\n".join(line for kind, line in self.lines if kind is Line.WORDS)
@@ -55,8 +56,24 @@ class Question:
         return words_of(self.written)
 
     @cached_property
+    def pasted(self) -> list[tuple[Line, str]]:
+        """What is almost surely code or output outside a block, in lines of a screen's width."""
+        if not any(kind is not Line.WORDS or len(line) > _LONG_LINE for kind, line in self.lines):
+            return []
+        pieces = classify(wrapped("\n".join(line for _, line in self.lines)), _SURELY)
+        return [(kind, line) for kind, line in pieces if kind is not Line.WORDS]
+
+    @cached_property
+    def language(self) -> str | None:
+        return language_to_answer(f"{self.title}\n{self.written}")
+
+    @property
     def english(self) -> bool:
-        return is_english(f"{self.title}\n{self.written}")
+        return self.language in (None, "en")
+
+    @property
+    def is_in_our_languages(self) -> bool:
+        return self.language in (None, *LANGUAGES)
 
     @property
     def has_code(self) -> bool:

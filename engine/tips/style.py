@@ -41,16 +41,16 @@ _CORRECTIONS = dict(
 
 
 def shouting(question: Question) -> bool:
-    return _shouts(question.title, least=3) or _shouts(question.written, least=4)
+    return _shouts(question.title) or _shouts(question.written)
 
 
-def _shouts(text: str, least: int) -> bool:
+def _shouts(text: str) -> bool:
     sample = text[:2000]
     if sum(map(str.isupper, sample)) <= sum(map(str.islower, sample)):
         return False
     words = _PLAIN_WORD.findall(_QUOTED.sub(" ", sample))
     loud = [word.lower() for word in words if word.isupper()]
-    if len(loud) < least or len(loud) < 0.7 * len(words):
+    if len(loud) < 4 or len(loud) < 0.7 * len(words):
         return False
     return not _EVERYDAY.isdisjoint(loud) or sum(len(word) > 4 and not word.isascii() for word in loud) >= 2
 

@@ -3,29 +3,23 @@
 import re
 
 from ..markup import Kind
-from .question import PICTURE, Question, word_set, words_of
+from .cues import (
+    BROAD_TOPICS,
+    CODE_SIGNS,
+    COMPLAINT,
+    SYMPTOM,
+    content_words,
+    reports_error,
+    shows_error,
+    title_explains,
+)
+from .model import needs_of
+from .question import PostedQuestion, Question, words_of
 
-# Words that say that something is wrong, or ask for help, without saying with what.
-_PLEAS = word_set(
-    """advice asap assistance broken bug confused doubt error errors halp help helpp hlp issue issues mistake problem
-    problems question questions sos stuck trouble urgent urgently work working works wrong aide aiuto ajuda ayuda duda
-    erreur erro fehler frage hilfe pomocy problema probleme problème pregunta вопрос ошибка помогите помощь проблема
-    求助 問題 问题"""
-)
-_FILLER = _PLEAS | word_set(
-    """a about again all am an and another any anybody anyone app appreciated are assignment at basic be beginner
-    below big bot but can can't cannot cant code coding could do does doesn't doesnt doing don't dont everyone explain
-    explanation facing find fix following for from get getting gives going good got guys happen happened happening
-    happens has have having hello here hey hi homework how i i'm idea ideas idk im image in is isn't isnt it it's its
-    just keep kindly know little lol look me mean means my need needed new newbie no noob not of on one out pic
-    picture please pls plz program programming project quick really regarding required run running screenshot script
-    see should simple small so solve some somebody someone something strange stupid task tell test thank thanks that
-    the there these thing this thx to u understand up very wanted weird what what's whats when where why will with
-    won't wont would you"""
-)
-_BROAD_TOPICS = word_set("""c c# c++ css go html java javascript js linux php python ruby rust sql windows""")
-_PRECISE = re.compile(r"\d|\w[_.]\w|[a-z][A-Z][a-z]|\w{14}|\w(?i:error|exception)|[\"`]")
-_MY_CODE = re.compile(r"\b(?:my|this|following|below) (?:\S+ )?(?:code|program|script)\b")
+# How sure the question model must be: of a fault alone, and of one that the wording shows too.
+_SURE, _LIKELY = 0.6, 0.3
+_ERROR_LIKELY = 0.45  # An error is often retold in words that no pattern knows.
+_QUOTATION = re.compile(r'"[^"\n]{12,}"')
 
 _GREETING = (
     r"(?:hi+|hey+|hello+|yo|good (?:morning|afternoon|evening)|guys|all|everyone|folks|team|there|so|um+|ok|sorry"
@@ -53,36 +47,12 @@ _ASKING_TO_ASK = re.compile(
 _ONLY_GREETING = re.compile(rf"{_GREETING}(?: {_GREETING})*")
 _CLAUSE_END = re.compile(r"[?!,;\n]|\.(?!\w)")
 
-_DOESNT_WORK = re.compile(
-    r"\b(?:(?:does|do|did|is|are|wo|will|would) ?n[o']?t|not|stopped|never) (?:seem to |even |really )?work(?:ing|s)?\b"
-    r"|\b(?:is|it's|its) broken\b|\bit broke\b"
-)
-_SYMPTOM = re.compile(
-    r"\b(?:expect|instead|should (?!i\b)|supposed|output|result|return|print|show|display|say|said|throw|gives?\b"
-    r"|giving|i get|i got|getting|crash|hang|freez|blank|empty|nothing|null|undefined|always|only"
-    r"|when (?!i (?:run|try|start|do|use)\b)|after|unless|anymore"
-    r"|(?:not|n'?t) (?:see|appear|render|visible|load|open|start|change|update)"
-    r"|because|fails? (?:to|with)|how (?:to|do i|can i) (?!fix|solve|make (?:it|this) work)"
-    r"|works? (?:fine|in|on|with|if))"
-)
-_FAILS_WITH = re.compile(r"work(?:ing)? (?:in|on|with|for (?!me\b)|if|inside|from|under|since)")
-_AN_ERROR = re.compile(
-    r"\b(?:get|gets|getting|got|gives|giving|gave|throws|throwing|shows|showing|have|having|there's|there is)"
-    r"(?: me)? (?:(?:an?|some|this|the same)(?: weird| strange)? )?(?:errors?|exception)\b(?! (?:handl|check|in the t))"
-)
-_ERROR_TEXT = re.compile(
-    r"\w(?:error|exception)\b|\b(?:errors?|exception|message)(?: is| was)? ?[:\-\"'(=\ue000]"
-    r"|(?:error|code|status) #?\w*\d"
-    r"|\b(?:errors?|exception|message)s? (?:like|that|which|about|of|as|because|is|such|messages? )"
-    r"|\b(?:say(?:s|ing)?|stating|telling|tells|cannot|could not|unable to|not found|not defined|undefined|denied"
-    r"|invalid|unexpected|refused|timed out|no such|failed|missing|[45]\d\d)\b|\"[^\"\n]{12}|\n\W{0,4}error "
-)
+_WANTS_A_PERSON = re.compile(r"\b(?:(?:dm|pm) me|need some ?(?:one|body))\b")
 _CODE_MEANT = re.compile(
     r"\b(?:(?:wrong with|fix|debug|check|review|look at|(?:error|bug|mistake|problem) (?:in|with)|here is|here's)"
     r" (?:my|this) (?:code|script)"
     r"|(?:my|this) (?:code|script) (?:is ?n[o']?t|does ?n[o']?t|won'?t|not) (?:work|run))"
 )
-_CODE_SIGNS = re.compile(r"[={};<]|\w\(")
 _EXERCISE = re.compile(
     r"(?:^|[.:?] |\d\) )(?:please )?(?:write|implement|create|develop|design) an? (?:[\w+#]+ ){0,2}"
     r"(?:program|function|method|script|algorithm|query) (?:that|to|which|in|for|called|named)\b"
@@ -90,32 +60,6 @@ _EXERCISE = re.compile(
     re.M,
 )
 _ATTEMPT = re.compile(r"\b(?:tried|attempt|so far|stuck|my (?:approach|idea|solution)|i (?:think|thought|wrote|know))")
-_INTRODUCES_PICTURE = re.compile(
-    rf"\b(?:my|this|the|following) (?:code|error(?: message)?|traceback|stack ?trace|exception)"
-    rf"[^\n.?]{{0,40}}[ :.]*\n?[^\n]{{0,30}}{PICTURE}"
-)
-
-
-def _content(words: list[str]) -> list[str]:
-    return [word for word in words if word not in _FILLER]
-
-
-def vague_title(question: Question) -> bool:
-    """Nothing but pleas, such as "Help needed", or a plea and a bare topic, such as "Docker problem"."""
-    if not question.title:
-        return False
-    words = words_of(question.title)
-    content = _content(words)
-    about_my_code = _MY_CODE.search(" ".join(words)) is not None
-    pleads = about_my_code or not _PLEAS.isdisjoint(words)
-    if _BROAD_TOPICS.issuperset(content):
-        return pleads or not content or len(words) == 1
-    is_bare = len(content) == 1 and (len(words) <= 4 or (about_my_code and not _PLEAS.isdisjoint(words)))
-    return pleads and is_bare and not _PRECISE.search(question.title)
-
-
-def _title_explains(question: Question) -> bool:
-    return len(_content(words_of(question.title))) >= 2 and not vague_title(question)
 
 
 def ask_to_ask(question: Question) -> bool:
@@ -123,14 +67,14 @@ def ask_to_ask(question: Question) -> bool:
     if not question.is_only_words or len(question.lowered) > 200:
         return False
     clauses = [" ".join(words_of(clause)) for clause in _CLAUSE_END.split(question.lowered)]
-    if _title_explains(question) or not any(clauses):
+    if title_explains(question) or not any(clauses):
         clauses.append(" ".join(words_of(question.title[:200])))
     requests = [clause for clause in clauses if clause and not _ONLY_GREETING.fullmatch(clause)]
     return bool(requests) and all(map(_ASKING_TO_ASK.fullmatch, requests))
 
 
 def _says_nothing(question: Question) -> bool:
-    return len(question.lowered) < 200 and _BROAD_TOPICS.issuperset(_content(question.words))
+    return len(question.lowered) < 200 and BROAD_TOPICS.issuperset(content_words(question.words))
 
 
 def only_screenshot(question: Question) -> bool:
@@ -138,60 +82,52 @@ def only_screenshot(question: Question) -> bool:
     return Kind.IMAGE in question.kinds and not has_text and _says_nothing(question)
 
 
-def picture_of_text(question: Question) -> bool:
-    if Kind.IMAGE not in question.kinds or question.has_code or question.trace_lines or Kind.QUOTE in question.kinds:
+def picture_of_text(question: PostedQuestion) -> bool:
+    """An asker who quotes the message has given the text already."""
+    if Kind.IMAGE not in question.kinds or _QUOTATION.search(question.written):
         return False
-    if _MY_CODE.search(question.lowered) and _INTRODUCES_PICTURE.search(question.lowered):
-        return True
-    return bool(
-        _AN_ERROR.search(question.lowered) or _INTRODUCES_PICTURE.search(question.lowered)
-    ) and not _shows_error(question)
+    return question.english and needs_of(question).text_for_picture >= 0.5
 
 
 def no_description(question: Question) -> bool:
     """Code, a file or a bare title, with no word on what is wanted. An error message speaks for itself."""
     something_posted = question.has_code or Kind.FILE in question.kinds or (question.title and question.is_only_words)
     return (
-        bool(something_posted) and _says_nothing(question) and not (_title_explains(question) or _shows_error(question))
+        bool(something_posted) and _says_nothing(question) and not (title_explains(question) or shows_error(question))
     )
 
 
-def _shows_error(question: Question) -> bool:
-    if question.trace_lines or Kind.QUOTE in question.kinds:
-        return True
-    shown = [question.title, question.lowered, *question.document.texts(Kind.INLINE_CODE)]
-    if _ERROR_TEXT.search("\n".join(shown).lower()):
-        return True
-    # Error messages take too many forms to list, so a second block is taken for the output of the first.
-    blocks = question.document.code
-    return len(blocks) > 1 or any(_is_output(block) for block in blocks)
+def _lacks_details(question: PostedQuestion, least: float) -> bool:
+    return question.english and needs_of(question).details >= least and not shows_error(question)
 
 
-def _is_output(block: str) -> bool:
-    lowered = block.lower()
-    return any(sign in lowered for sign in ("error", "exception", "fail", "fatal")) or not _CODE_SIGNS.search(block)
+def missing_error(question: PostedQuestion) -> bool:
+    if question.points_elsewhere or any(hint in question.lowered for hint in ("attach", "following error", "below")):
+        return False  # It may be there, or on its way.
+    return reports_error(question) and _lacks_details(question, _ERROR_LIKELY)
 
 
-def missing_error(question: Question) -> bool:
-    if question.points_elsewhere or Kind.INLINE_CODE in question.kinds or len(question.lowered) > 400:
-        return False
-    if any(hint in question.lowered for hint in ("attach", "following error", "error below")):  # It may be on its way.
-        return False
-    return bool(_AN_ERROR.search(question.lowered)) and not _shows_error(question)
-
-
-def doesnt_work(question: Question) -> bool:
-    """A short complaint with no error, no symptom and no word on what should have happened."""
-    if question.points_elsewhere or len(question.lowered) > 300:
-        return False
+def doesnt_work(question: PostedQuestion) -> bool:
+    """A complaint with no error, no symptom and no word on what should have happened."""
     said = f"{question.title.lower()}\n{question.lowered}"
-    if not _DOESNT_WORK.search(said) or _SYMPTOM.search(said) or _FAILS_WITH.search(said):
+    if question.points_elsewhere or not COMPLAINT.search(said) or SYMPTOM.search(said):
         return False
-    return not _shows_error(question)
+    return _lacks_details(question, _LIKELY)
+
+
+def few_details(question: PostedQuestion) -> bool:
+    """The model decides, unless the question names a symptom, or a link or a file may hold the details."""
+    said = f"{question.title.lower()}\n{question.lowered}"
+    if not question.kinds.isdisjoint((Kind.LINK, Kind.FILE, Kind.QUOTE)) or SYMPTOM.search(said) or not said.strip():
+        return False
+    if title_explains(question) and not content_words(question.words) and not COMPLAINT.search(said):
+        return False  # The title asks the whole question.
+    least = _LIKELY if _WANTS_A_PERSON.search(said) else _SURE
+    return _lacks_details(question, least) and needs_of(question).nonquestion < 0.5
 
 
 def missing_code(question: Question) -> bool:
-    if not question.is_only_words or len(question.lowered) > 400 or _CODE_SIGNS.search(question.written):
+    if not question.is_only_words or len(question.lowered) > 400 or CODE_SIGNS.search(question.written):
         return False
     return _CODE_MEANT.search(question.lowered) is not None
 

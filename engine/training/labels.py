@@ -1,17 +1,18 @@
-"""Training threads, with their marks and with what labels.txt says of them."""
+"""Training threads, with what data/labels.txt says of them or else with their marks."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import IntEnum
 from functools import cache
 from pathlib import Path
 from typing import Self
 
-import msgspec
-
 from ..ranking.acts import Act
 from ..threads import Thread
+
+DATA = Path(__file__).with_name("data")
+LONGEST = 30  # Replies. Longer threads are rare, and costly to learn from.
 
 _ACTS = {
     "a": Act.ANSWER,
@@ -29,94 +30,81 @@ _ACTS = {
     "i": Act.DETAILS,
     "z": Act.DROPPED,
 }
-LONGEST = 30  # Replies. Longer threads are rare, and costly to replay.
-_LONGEST_ON_SITES = 8
+_LESSER_WEIGHT = 0.5  # Of marks, of invented threads, and of readings that gave no status.
 
 
-class Genre(Enum):
-    FORUM = auto()
-    SITE = auto()  # A question and its rival answers. Talk goes in comments.
-    COMMENTS = auto()  # The comments on such a question, which are much like chat.
-    REACTIONS = auto()  # One such answer and its comments. They show wording, but nothing about rivals.
-    CHAT = auto()  # Invented.
+class ThreadStatus(IntEnum):
+    """In the order of `Status`."""
+
+    CONFIRMED = 0
+    ANSWERED = 1
+    OPEN = 2
+    NONQUESTION = 3
 
 
 @dataclass(frozen=True)
 class Labelled:
-    """Solutions are places among the replies. `marks` are the community's; `judged` are model-labelled, best first.
+    """Indices count posts, the question being 0. `acceptable` is best first.
 
-    `judged` is empty if nothing solves the thread, and None if it was not judged. `meant` is the place of the reply
-    that each reaction means.
+    `acts` and `targets` have an entry a post: what it does, and which post it reacts to. Marks give neither.
     """
 
     thread: Thread
-    genre: Genre
-    marks: tuple[int, ...]
-    judged: tuple[int, ...] | None
+    status: ThreadStatus
+    acceptable: tuple[int, ...]
     acts: tuple[Act | None, ...]
-    meant: tuple[int | None, ...]
+    targets: tuple[int | None, ...]
+    weight: float
 
     @classmethod
-    def of(cls, thread: Thread, genre: Genre, letters: str = "", verdict: str = "?") -> Self:
-        """`letters` and `verdict` are as in labels.txt, and are ignored if they describe a thread of another length."""
-        each = _split(letters)
-        if len(each) != len(thread.replies):
-            each, verdict = [(".", "")] * len(thread.replies), "?"
-        return cls(
-            thread,
-            genre,
-            marks=tuple(place for place, reply in enumerate(thread.replies) if reply.id in thread.accepted),
-            judged=None if verdict == "?" else tuple(int(number) - 1 for number in re.findall(r"\d+", verdict)),
-            acts=tuple(_ACTS.get(letter) for letter, _ in each),
-            meant=tuple(int(number) - 1 if number else None for _, number in each),
-        )
+    def of(cls, thread: Thread, letters: str, acceptable: str, status: str = "?") -> Self:
+        """From the columns of labels.txt."""
+        each = re.findall(r"(\D)(\d*)", letters)
+        acts = (None, *(_ACTS[letter] for letter, _ in each))
+        targets = (None, *(int(n) if n and 0 < int(n) < index else None for index, (_, n) in enumerate(each, 1)))
+        right = tuple(int(number) for number in re.findall(r"\d+", acceptable) if 0 < int(number) < len(acts))
+        if status != "?":
+            return cls(thread, ThreadStatus("CAON".index(status)), right, acts, targets, 1)
+        said = {act for act, post in zip(acts, thread.posts, strict=False) if thread.by_asker(post)}
+        solved = ThreadStatus.CONFIRMED if said & {Act.CONFIRM, Act.OWN_FIX} else ThreadStatus.ANSWERED
+        return cls(thread, solved if right else ThreadStatus.OPEN, right, acts, targets, _LESSER_WEIGHT)
+
+    @classmethod
+    def marked(cls, thread: Thread) -> Self:
+        marks = tuple(index for index, post in enumerate(thread.posts) if index and post.id in thread.accepted)
+        unknown = (None,) * len(thread.posts)
+        return cls(thread, ThreadStatus.ANSWERED, marks, unknown, unknown, _LESSER_WEIGHT)
 
     @property
-    def solutions(self) -> tuple[int, ...] | None:
-        """A mark wins over a judgement."""
-        return self.marks or self.judged
+    def is_read(self) -> bool:
+        """Whether its labels come from a reading, and not from marks."""
+        return self.acts[-1] is not None
 
     @property
-    def is_instructive(self) -> bool:
-        """Whether it can teach which reply solves.
-
-        A lone answer cannot: it has a mark only if it is right, and nothing else in its thread shows whether it is.
-        """
-        replies = self.thread.replies
-        is_lone = len(replies) == 1 and (self.judged is None or not self.thread.by_asker(replies[0]))
-        is_known = self.solutions is not None and self.genre is not Genre.REACTIONS
-        return is_known and not is_lone and len(replies) <= LONGEST
+    def right(self) -> frozenset[str]:
+        return frozenset(self.thread.posts[index].id for index in self.acceptable)
 
 
 def label(threads: Iterable[Thread]) -> list[Labelled]:
-    """The threads and comment threads of which anything is known."""
-    given = list(threads)
-    sites = {thread.community for thread in given if any(reply.comments for reply in thread.replies)}
-    items = []
-    for thread in given:
-        if thread.community in sites:
-            items += [Labelled.of(thread.prefix(_LONGEST_ON_SITES), Genre.SITE), *_comment_threads(thread)]
-        else:
-            items.append(Labelled.of(thread, Genre.FORUM, *_labels().get(thread.id, ())))
-    return [item for item in items if item.is_instructive or any(act is not None for act in item.acts)]
+    """The threads of which anything is known. Marks are noisy, so they count only in a community that was not read.
 
-
-def _comment_threads(thread: Thread) -> Iterator[Labelled]:
-    for post in thread.posts:
-        name = f"{thread.id}#{post.id}"
-        if labels := _labels().get(name):
-            on_question = post is thread.question
-            replies = (post.comments if on_question else (post, *post.comments))[: len(_split(labels[0]))]
-            comments = msgspec.structs.replace(thread, id=name, replies=replies, accepted=())
-            yield Labelled.of(comments, Genre.COMMENTS if on_question else Genre.REACTIONS, *labels)
-
-
-def _split(letters: str) -> list[tuple[str, str]]:
-    return re.findall(r"(\D)(\d*)", letters)
+    A translation has the id of its original and a suffix such as "@es".
+    """
+    read, marked = [], []
+    for thread in threads:
+        if not 0 < len(thread.replies) <= LONGEST:
+            continue
+        columns = read_labels("labels.txt").get(thread.id.partition("@")[0])
+        if columns and len((item := Labelled.of(thread, *columns[:3])).acts) == len(thread.posts):
+            read.append(item)
+        elif len(thread.replies) > 1 and (item := Labelled.marked(thread)).acceptable:
+            marked.append(item)
+    communities = {item.thread.community for item in read}
+    return read + [item for item in marked if item.thread.community not in communities]
 
 
 @cache
-def _labels() -> dict[str, tuple[str, str]]:
-    lines = Path(__file__).with_name("labels.txt").read_text(encoding="utf-8").splitlines()
-    rows = (line.split() for line in lines if not line.startswith("#"))
-    return {thread: (letters, verdict) for thread, letters, verdict in rows}
+def read_labels(name: str) -> dict[str, list[str]]:
+    """The columns of a file of labels in data/, by thread id."""
+    lines = (DATA / name).read_text(encoding="utf-8").splitlines()
+    return {row[0]: row[1:] for row in map(str.split, lines) if row[0] != "#"}

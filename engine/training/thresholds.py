@@ -1,70 +1,54 @@
-"""Choose when to pin and to suggest, from threads replayed through the policy by a model that never saw them."""
+"""Choose when to pin and to suggest, by simulating the bot on threads that the model never saw."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
-from ..assessment import Case, assess
-from ..behaviour import Behaviour
-from ..playback import arrival_times
-from ..ranking.ranker import UNTRIED_CEILING
-from ..verdicts import Ranker, Thresholds
-from .labels import Genre, Labelled
+from ..evaluation.claims import Tally
+from ..policy.precision import PIN_PRECISION
+from ..policy.settings import ChannelSettings
+from ..policy.simulate import CachedRanker, claims
+from ..predictions import Ranker, Thresholds
+from .labels import Labelled
 
-# Marks are so noisy that precision hardly rises above this pin threshold, while coverage goes on falling.
-CAUTIOUS = Thresholds(pin=0.88, suggest=0.65)
-# Short threads and model-labelled ones flatter. Against the marks of longer threads, pins do about 0.03 worse.
-PIN_PRECISION = 0.93
-SUGGESTION_PRECISION = 0.67
+CAUTIOUS = Thresholds(pin=0.9, suggest=0.85)
+NEVER = Thresholds(pin=1, suggest=1)
+WRONG_CLAIMS = 0.06  # The share of threads that may get one.
 
-_PINS = range(round(100 * UNTRIED_CEILING) + 3, round(100 * CAUTIOUS.pin))
-_SUGGESTIONS = range(45, 66)
-_ENOUGH = 60  # Fewer pins or suggestions than this say too little about their precision.
-_A_DAY = 86_400
-# With thresholds this low the policy shows every guess that it would weigh.
-_WATCHFUL = Behaviour(tips=False, pin_threshold=_PINS[0] / 100, suggest_threshold=0.01)
+_LEVELS = [percent / 100 for percent in range(50, 100)]
+_ENOUGH = 30  # Fewer pins than this say too little about their precision.
 
 
-class Claim(NamedTuple):
-    """A reply's probability at each moment when it was the bot's guess."""
+def fit_thresholds(items: Sequence[Labelled], ranker: Ranker) -> tuple[Thresholds, Tally]:
+    """The lowest thresholds that keep to both limits, and what the bot would have claimed at them.
 
-    probabilities: Sequence[float]
-    right: bool
+    If the pins are too few or too often wrong at every level, the ranker keeps the thresholds that it has.
+    """
+    cached = [CachedRanker(ranker, ranker.thresholds) for _ in items]
 
+    def tally(thresholds: Thresholds) -> Tally:
+        return Tally.of(
+            (claims(item.thread, CachedRanker(each, thresholds), ChannelSettings()), item.right)
+            for item, each in zip(items, cached, strict=True)
+        )
 
-def claims_of(item: Labelled, ranker: Ranker) -> list[Claim]:
-    if item.genre is not Genre.FORUM or not item.is_instructive:
-        return []
-    thread, times = item.thread, arrival_times(item.thread)
-    guesses: dict[str, list[float]] = {}
-    for count, now in enumerate([*times[2:], times[-1] + _A_DAY], 1):
-        assessment = assess(Case(thread.prefix(count), times[: count + 1]), ranker, _WATCHFUL, now)
-        if (guess := assessment.guess) and assessment.guess_settles is None:
-            guesses.setdefault(guess.reply.id, []).append(guess.reply.probability)
-    right = {thread.replies[place].id for place in item.solutions or ()}
-    return [Claim(probabilities, reply in right) for reply, probabilities in guesses.items()]
+    def is_precise(pin: float) -> bool:
+        made = tally(Thresholds(pin, 1))
+        return made.pins >= _ENOUGH and made.right_pins >= PIN_PRECISION * made.pins
 
+    def is_quiet(thresholds: Thresholds) -> bool:
+        return tally(thresholds).threads_with_a_wrong_claim <= WRONG_CLAIMS * len(items)
 
-def fit_thresholds(claims: Sequence[Claim]) -> Thresholds:
-    """The lowest thresholds that reach the wanted precisions. Pins stay above the ceiling on untried replies."""
-    pin = _lowest(_PINS, lambda low: pins(claims, low), PIN_PRECISION) or CAUTIOUS.pin
-    suggest = _lowest(_SUGGESTIONS, lambda low: suggestions(claims, Thresholds(pin, low)), SUGGESTION_PRECISION)
-    return Thresholds(pin, suggest or CAUTIOUS.suggest)
-
-
-def pins(claims: Sequence[Claim], threshold: float) -> list[bool]:
-    """Whether each pin would have been right, also one that was later moved."""
-    return [claim.right for claim in claims if max(claim.probabilities) >= threshold]
+    thresholds = ranker.thresholds
+    if pin := next(filter(is_precise, _LEVELS), None):
+        thresholds = next(filter(is_quiet, (Thresholds(pin, level) for level in _LEVELS)), Thresholds(pin, 1))
+    return thresholds, tally(thresholds)
 
 
-def suggestions(claims: Sequence[Claim], thresholds: Thresholds) -> list[bool]:
-    """Whether each suggestion would have been right. A reply that is pinned outright is never suggested."""
-    firsts = (next((p for p in claim.probabilities if p >= thresholds.suggest), 1) for claim in claims)
-    return [claim.right for claim, first in zip(claims, firsts, strict=True) if first < thresholds.pin]
-
-
-def _lowest(percents: range, outcomes: Callable[[float], list[bool]], precision: float) -> float | None:
-    for percent in percents:
-        rights = outcomes(percent / 100)
-        if len(rights) >= _ENOUGH and sum(rights) >= precision * len(rights):
-            return percent / 100
-    return None
+def describe_thresholds(thresholds: Thresholds, made: Tally) -> str:
+    lines = []
+    for verb, level, right, count in (
+        ("pins", thresholds.pin, made.right_pins, made.pins),
+        ("suggests", thresholds.suggest, made.right_suggestions, made.suggestions),
+    ):
+        record = f"right {right:,} of {count:,} times in {made.threads:,} held-out threads" if count else "not measured"
+        lines.append(f"It {verb} at {level:.2f}: {record}." if level < 1 else f"It never {verb}: it was not reliable.")
+    return "\n".join(lines)

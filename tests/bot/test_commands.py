@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from answerpin.bot.cli import main
-from answerpin.bot.commands.demo import THREADS
+from answerpin.bot.cli.commands.demo import THREADS
+from answerpin.bot.cli.main import main
 from answerpin.bot.config import load_config
-from answerpin.bot.store.cases import community_cases
 from answerpin.bot.store.database import Store
+from answerpin.bot.store.threads import community_threads
 
 DOCS = Path(__file__).parents[2] / "docs"
 DEMO = [json.loads(line) for line in THREADS.read_text(encoding="utf-8").splitlines()]
@@ -56,7 +56,8 @@ def test_rank_gives_probabilities_best_first():
         probabilities = [reply["probability"] for reply in row["ranking"]]
         assert (row["id"], len(probabilities)) == (thread["id"], len(thread["replies"]))
         assert probabilities == sorted(probabilities, reverse=True)
-        assert sum(probabilities) + row["none"] == pytest.approx(1, abs=1e-3)
+        assert 0 <= row["none"] <= 1 - max(probabilities, default=0)
+        assert sum(row["status"].values()) == pytest.approx(1, abs=1e-3)
     assert "because the asker" in answerpin("rank", THREADS)
 
 
@@ -132,8 +133,8 @@ def test_moderators_queues():
     assert "delete from a dict" in answerpin("review")
     answerpin("review", "--ask", keys="ynq")
     with Store.open(Path("answerpin.db")) as store:
-        standings = [case.standing for case in community_cases(store, "demo")]
-    assert (sum(len(s.accepted) for s in standings), sum(len(s.rejected) for s in standings)) == (1, 1)
+        states = [context.feedback for context in community_threads(store, "demo")]
+    assert (sum(len(s.accepted) for s in states), sum(len(s.rejected) for s in states)) == (1, 1)
 
 
 def test_backup_and_forget():

@@ -4,7 +4,7 @@ import msgspec
 import pytest
 
 from answerpin.bot.config import PLATFORMS, Health, Learning, Models, Privacy, load_config
-from answerpin.engine.behaviour import Behaviour
+from answerpin.engine.policy.settings import ChannelSettings
 from answerpin.models.errors import AnswerpinError
 
 EXAMPLE = Path(__file__).parents[2] / "config.example.toml"
@@ -25,7 +25,13 @@ def test_channels_inherit_the_defaults(tmp_path):
         ("observe", False),
         ("suggest", False),
     ]
-    assert config.live_behaviour("py", "9").mode == "observe"
+    assert config.live_settings("py", "9").mode == "observe"
+
+
+@pytest.mark.parametrize("written", ["white_check_mark", ":white_check_mark:", "✅"])
+def test_a_mark_emoji_may_be_written_in_any_way(tmp_path, written):
+    settings = load(tmp_path, f'[defaults]\nmark_emoji = ["{written}"]').defaults
+    assert [settings.is_mark(emoji) for emoji in ("✅", ":white_check_mark:", "👍")] == [True, True, False]
 
 
 def test_paths_are_relative_to_the_file(tmp_path):
@@ -37,7 +43,7 @@ def test_paths_are_relative_to_the_file(tmp_path):
     ("text", "message"),
     [
         ("[defaults]\nmdoe = 'pin'", "defaults.mdoe: unknown key; did you mean 'mode'"),
-        ("[defaults]\nmode = 'loud'", "defaults.mode: must be one of observe, pin, suggest"),
+        ("[defaults]\nmode = 'loud'", "defaults.mode: must be one of observe, pin, pin_only, suggest"),
         ("[defaults]\ntips_off = ['nope']", "defaults.tips_off: there is no tip 'nope'"),
         ("[defaults]\npin_threshold = 0.5\nsuggest_threshold = 0.6", "defaults: `suggest_threshold` must not"),
         (f"{DISCORD}channels.7.pin_threshold = 80", "communities.py.channels.7.pin_threshold: Expected `float` <= 1"),
@@ -49,6 +55,7 @@ def test_paths_are_relative_to_the_file(tmp_path):
         ),
         (f"{DISCORD}channels = [7]\ntoken = '{TOKEN}'", "communities.py.token: secrets go in the environment"),
         (f"{DISCORD}channels = [7]\ntoken_env = '{TOKEN}'", "communities.py.token_env: must be the name of"),
+        (f"{DISCORD}channels = ['#help']", "communities.py.channels: '#help' is not a channel id, such as 1000"),
         ("database = 3", "database: Expected a path"),
         ("defaults = 3", "defaults: Expected `object`"),
         ("[defaults\n", "not valid TOML.*line 1"),
@@ -63,13 +70,13 @@ def test_errors_name_the_key_and_no_secret(tmp_path, text, message):
 def test_the_example_is_valid_and_shows_the_real_defaults():
     config = load_config(EXAMPLE)
     assert {settings.platform for settings in config.communities.values()} == set(PLATFORMS)
-    assert (config.defaults, config.learning) == (Behaviour(), Learning())
+    assert (config.defaults, config.learning) == (ChannelSettings(), Learning())
 
 
 def test_every_key_is_documented():
     for page, kinds in [
-        ("configuration", [Behaviour, Models, Learning, Privacy, Health]),
-        *((p, [k]) for p, k in PLATFORMS.items()),
+        ("configuration", [ChannelSettings, Models, Learning, Privacy, Health]),
+        *((p, [k.settings]) for p, k in PLATFORMS.items()),
     ]:
         text = "".join((EXAMPLE.parent / "docs" / f"{name}.md").read_text() for name in {page, "configuration"})
         keys = {field.name for kind in kinds for field in msgspec.structs.fields(kind)} - {"name"}

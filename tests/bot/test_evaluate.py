@@ -4,7 +4,7 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from answerpin.bot.cli import main
+from answerpin.bot.cli.main import main
 
 FIX = "Set `max_connections` to 200 in the config, then restart the service."
 

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from answerpin.engine.events import Deleted, Described, Feedback, Reacted, Skipped
-from tests.bot.desk import ANN, BO, HERE, MOD, QUESTION, START, VAGUE, Desk, posted
+from tests.bot.simulated_bot import ANN, BO, HERE, MOD, QUESTION, START, VAGUE, SimulatedBot, posted
 
 REPLIES = ["1", "2", "3", "4"]
 replies, actors = st.sampled_from(REPLIES), st.sampled_from([ANN, BO, MOD])
@@ -40,12 +40,12 @@ def histories(draw, verbs):
 
 def outcome(events):
     """The bot judges and acts after each event, so a different order takes it through different states."""
-    desk = Desk(mark_emoji=frozenset("✅"), settle_seconds=100, tips_wait_seconds=30)
-    desk.now += 700
+    bot = SimulatedBot(mark_emoji=frozenset("✅"), settle_seconds=100, tips_wait_seconds=30)
+    bot.now += 700
     for event in events:
-        desk.send(event)
-    desk.wait()
-    return desk
+        bot.send(event)
+    bot.wait(3600)  # Longer than any of these threads must be quiet.
+    return bot
 
 
 @settings(max_examples=150)
@@ -53,12 +53,12 @@ def outcome(events):
 def test_the_thread_ends_up_showing_the_same(history):
     ordered, shuffled = map(outcome, history)
     assert shuffled.state == ordered.state
-    assert shuffled.case == ordered.case
+    assert shuffled.context == ordered.context
 
 
 @settings(max_examples=100)
 @given(histories(["mark", "reject", "undo", "pin", "unpin"]))
 def test_labels_are_the_same_with_peoples_pins_too(history):
     ordered, shuffled = map(outcome, history)
-    assert shuffled.case == ordered.case
+    assert shuffled.context == ordered.context
     assert shuffled.state.answer == ordered.state.answer

@@ -18,15 +18,15 @@ from selectolax.lexbor import LexborHTMLParser
 
 from answerpin.bot.config import Config
 from answerpin.bot.report import accuracy, charts
-from answerpin.bot.report.actions import latest_actions
-from answerpin.bot.report.outcomes import outcomes
 from answerpin.bot.report.page import render
-from answerpin.bot.store import erasure, models
-from answerpin.engine.behaviour import Behaviour
-from answerpin.engine.events import Described, Feedback, Place, Posted
+from answerpin.bot.store import erasure, model_versions
+from answerpin.bot.store.action_log import latest_actions
+from answerpin.bot.store.outcomes import outcomes
+from answerpin.engine.events import Described, Feedback, Posted, ThreadRef
+from answerpin.engine.policy.settings import ChannelSettings
 from answerpin.engine.threads import Post
 
-from .desk import ANN, BO, MOD, START, VAGUE, Desk, Dictated, posted, solved
+from .simulated_bot import ANN, BO, MOD, START, VAGUE, Dictated, SimulatedBot, posted, solved
 from .test_commands import DEMO, answerpin, bare, write
 
 SCRIPT = '"><script>document.title="ran"</script><img src=x onerror="document.title=\'ran\'">'
@@ -37,36 +37,36 @@ def empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def converse(desk, key, verdict, *words, community="help"):
+def converse(bot, key, verdict, *words, community="help"):
     """Reply 1 is the first, and reply 2 the longest. The asker's last message dictates the scores."""
-    desk.ask(place=Place(community, "python", key))
-    desk.say("1", "bo", "short")
-    desk.say("2", "cy", "a much longer answer")
-    desk.say("3", "ann", verdict)
-    desk.wait()
+    bot.ask(ref=ThreadRef(community, "python", key))
+    bot.say("1", "bo", "short")
+    bot.say("2", "cy", "a much longer answer")
+    bot.say("3", "ann", verdict)
+    bot.wait()
     for word in words:
-        desk.tell(*word)
-    return desk
+        bot.tell(*word)
+    return bot
 
 
 def busy(path=None):
-    desk = Desk(path)
-    converse(desk, "right pin", "2=0.9!", ("mark", "2", ANN))
-    converse(desk, "corrected pin", "2=0.9!", ("mark", "1", MOD))
-    converse(desk, "unpinned", "1=0.9!", ("unpin", "1", MOD))
-    converse(desk, "unjudged pin", "2=0.9!")
-    converse(desk, "only a vote", "2=0.9!", ("mark", "2", BO))
-    converse(desk, "right suggestion", "1=0.6", ("mark", "1", ANN))
-    converse(desk, "silent", "fixed it myself", ("mark", "3", ANN))
-    converse(desk, "elsewhere", "2=0.9!", ("mark", "2", ANN), community="other")
-    desk.ask(VAGUE, place=Place("help", "python", "no reply"))
-    desk.wait()
-    desk.tell("dismiss", None, ANN)
-    return desk
+    bot = SimulatedBot(path)
+    converse(bot, "right pin", "2=0.9!", ("mark", "2", ANN))
+    converse(bot, "corrected pin", "2=0.9!", ("mark", "1", MOD))
+    converse(bot, "unpinned", "1=0.9!", ("unpin", "1", MOD))
+    converse(bot, "unjudged pin", "2=0.9!")
+    converse(bot, "only a vote", "2=0.9!", ("mark", "2", BO))
+    converse(bot, "right suggestion", "1=0.6", ("mark", "1", ANN))
+    converse(bot, "silent", "fixed it myself", ("mark", "3", ANN))
+    converse(bot, "elsewhere", "2=0.9!", ("mark", "2", ANN), community="other")
+    bot.ask(VAGUE, ref=ThreadRef("help", "python", "no reply"))
+    bot.wait()
+    bot.tell("dismiss", None, ANN)
+    return bot
 
 
-def measured(desk):
-    return accuracy.accuracies(desk.store, "help", partial(desk.dispatcher.config.behaviour, "help"), Dictated)
+def measured(bot):
+    return accuracy.accuracies(bot.store, "help", partial(bot.dispatcher.config.channel_settings, "help"), Dictated)
 
 
 def counts(scores):
@@ -87,61 +87,86 @@ def test_the_bot_is_right_only_where_a_person_says_so():
 
 
 def test_a_pin_that_follows_a_mark_is_no_guess_even_once_the_mark_is_undone():
-    desk = converse(Desk(), "t", "hm", ("mark", "2", ANN), ("undo", None, ANN))
-    assert ("pin", "2") in desk.actions
-    assert measured(desk) == (None, None)
+    bot = converse(SimulatedBot(), "t", "hm", ("mark", "2", ANN), ("undo", None, ANN))
+    assert ("pin", "2") in bot.actions
+    assert measured(bot) == (None, None)
 
 
 def test_observed_and_imported_threads_are_a_trial_of_the_base_model(monkeypatch):
-    desk = Desk(mode="observe")
+    bot = SimulatedBot(mode="observe")
     for key, verdict in enumerate(["1=0.9", "2=0.9", "1=0.6", "hm"]):
-        converse(desk, str(key), verdict, ("mark", "2", ANN))
-    converse(desk, "unlabelled", "2=0.9")
-    record, trial = measured(desk)
+        converse(bot, str(key), verdict, ("mark", "2", ANN))
+    converse(bot, "unlabelled", "2=0.9")
+    record, trial = measured(bot)
     assert record is None
     assert (counts(trial.pins.scores)[0], counts(trial.suggestions.scores)[0]) == ((1, 2), (0, 1))
     assert counts(trial.coverage) == [(1, 4), (1, 4), (0, 4), (4, 4)]
     monkeypatch.setattr(accuracy, "TRIAL_THREADS", 2)
-    _, trial = measured(desk)
+    _, trial = measured(bot)
     assert (trial.threads, trial.available, trial.pins.threads) == (2, 4, 0)
 
 
 def test_history_does_not_count_against_the_bot():
-    desk, place = busy(), Place("help", "python", "imported")
-    messages = [posted(post, "di", "1=0.9", desk.now, place=place) for post in ("q", "1")]
-    desk.send(*messages, Feedback(place, "pin", "1", None, desk.now), source="history")
-    record, trial = measured(desk)
+    bot, ref = busy(), ThreadRef("help", "python", "imported")
+    messages = [posted(post, "di", "1=0.9", bot.now, ref=ref) for post in ("q", "1")]
+    bot.send(*messages, Feedback(ref, "pin", "1", None, bot.now), source="history")
+    record, trial = measured(bot)
     assert (record.coverage[0].of, trial.coverage[0].of) == (4, 1)
 
 
 def test_outcomes_waits_and_helpers():
     found = outcomes(busy().store, "help")
-    assert found.totals == {"solved": 4, "pinned": 2, "replied": 1, "unanswered": 1}
+    assert found.totals == {"solved": 4, "pinned": 2, "waiting": 1, "unanswered": 1}
     assert (found.first_reply_waits, sorted(found.solution_waits)) == ([1] * 7, [1, 1, 2, 3])
     assert (found.helpers, found.self_answered) == ([("Bo", 2), ("Cy", 1)], 1)
 
 
 def test_a_pin_is_listed_once_with_its_reasons_and_erased_words_are_gone():
-    desk = solved()
-    desk.tell("reject", "2", ANN)
-    deeds = latest_actions(desk.store, "help")
+    bot = solved()
+    bot.tell("reject", "2", ANN)
+    deeds = latest_actions(bot.store, "help")
     assert [(deed.kind, deed.reasons) for deed in deeds] == [("withdraw", []), ("unpin", []), ("pin", ["so"])]
     assert (deeds[-1].url, deeds[-1].thread[:8]) == ("https://example.org/t/2", "Why does")
-    erasure.forget_person(desk.store, "help", "ann", desk.now)
-    assert {deed.thread for deed in latest_actions(desk.store, "help")} == {None}
+    erasure.forget_person(bot.store, "help", "ann", bot.now)
+    assert {deed.thread for deed in latest_actions(bot.store, "help")} == {None}
 
 
 def test_the_page_shows_every_part_for_each_community():
-    desk = busy(Path("answerpin.db"))
-    models.adopt(desk.store, "help", b"", models.Figures(1200, 60, 0.7, 0.6, 0.8, 0.5), START)
+    bot = busy(Path("answerpin.db"))
+    for counts in ((), (31, 20, 4, 9)):  # The first release stored none.
+        figures = model_versions.Figures(1200, 60, 0.7, 0.6, 0.8, 0.5, *counts)
+        model_versions.adopt(bot.store, "help", b"", figures, START)
     page = answerpin("report", "-o", "-")
     assert text(page, "h2") == ["help", "other"]
     assert text(page, "#community-1 .figure") == ["8", "50%", "25%", "1 s", "2 s"]
     assert text(page, "#community-1 .record .pins tr")[0] == "answerpin 33% 1 of 3"
-    assert text(page, ".versions tbody tr") == ["1 in use 15 Jan 2027, 08:00 1,200 threads 60 threads 70% 60% 80% 50%"]
+    assert text(page, ".versions tbody tr") == [
+        "2 in use 15 Jan 2027, 08:00 1,200 threads 60 threads 31 (before: 20) 4 (before: 9) 80% 50%",
+        "1 15 Jan 2027, 08:00 1,200 threads 60 threads – – 80% 50%",
+    ]
     assert "unformatted_code 100% 1 of 1" in text(page, ".tips tr")
     assert text(page, "#community-2 .helpers tr") == ["Cy 1 100%"]
     assert text(answerpin("report", "--community", "other", "-o", "-"), "h2") == ["other"]
+
+
+def test_a_period_and_a_channel_narrow_every_part_and_open_questions_are_listed():
+    bot = busy(Path("answerpin.db"))
+    bot.now += 3 * 86_400
+    for key, title in [("tagged", "[solved] Tabs"), ("chatter", "Hello all"), ("open", "Why is it slow?")]:
+        bot.ask(title=title, ref=ThreadRef("help", "rust", key))
+        if key == "chatter":
+            bot.press("nonquestion", None, MOD)
+    for options in (["--channel", "rust"], ["--since", "2027-01-18", "--community", "help"]):
+        page = answerpin("report", "-o", "-", *options)
+        assert text(page, ".figure")[:3] == ["2", "50%", "0%"]
+        assert text(page, ".open tbody td:nth-child(n+2)") == ["Unanswered", "Why is it slow?", "rust"]
+        assert "not a question: 1 thread" in page
+        assert not text(page, ".actions tbody tr, .record .pins, .tips tr, .helpers tr")
+    page = answerpin("report", "-o", "-", "--until", "2027-01-15", "--community", "help")
+    assert (text(page, ".figure")[0], text(page, ".open tbody td:nth-child(2)")) == ("8", ["Unanswered", "Waiting"])
+    assert "No question was asked to 14 Jan 2027" in answerpin("report", "-o", "-", "--until", "2027-01-14")
+    assert "there are: python, rust" in answerpin("report", "--channel", "go", status=1)
+    assert "must not be after" in answerpin("report", "--since", "2027-02-01", "--until", "2027-01-01", status=2)
 
 
 def test_the_file_is_private_and_never_replaces_another_kind():
@@ -178,15 +203,15 @@ def test_any_history_fits_the_chart(days):
 
 
 def hostile_page():
-    desk, place = busy(), Place(SCRIPT, "python", "t")
+    bot, ref = busy(), ThreadRef(SCRIPT, "python", "t")
     for number, url in enumerate(["javascript:document.title='ran'", f"https://example.org/{SCRIPT}"]):
-        desk.place = place = Place(SCRIPT, "python", str(number))
-        desk.send(Described(place, desk.now, SCRIPT + "w" * 200))
+        bot.ref = ref = ThreadRef(SCRIPT, "python", str(number))
+        bot.send(Described(ref, bot.now, SCRIPT + "w" * 200))
         for post, author, body in (("q", "ann", SCRIPT), ("1", "bo", SCRIPT), ("2", "ann", "1=0.9!")):
-            made = Post(post, body, author, datetime.fromtimestamp(desk.now, UTC), url=url)
-            desk.send(Posted(place, made, "html", desk.now, post == "q", name=SCRIPT + "w" * 200))
-        desk.tell("mark", "1", ANN)
-    return render(desk.store, Config(defaults=Behaviour()), [SCRIPT, "help"], Dictated, desk.now)
+            made = Post(post, body, author, datetime.fromtimestamp(bot.now, UTC), url=url)
+            bot.send(Posted(ref, made, "html", bot.now, post == "q", name=SCRIPT + "w" * 200))
+        bot.tell("mark", "1", ANN)
+    return render(bot.store, Config(defaults=ChannelSettings()), [SCRIPT, "help"], Dictated, bot.now)
 
 
 def test_members_text_and_addresses_stay_text():

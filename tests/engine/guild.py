@@ -5,38 +5,40 @@ from datetime import UTC, datetime, timedelta
 
 import msgspec
 
-from answerpin.engine.assessment import Case
-from answerpin.engine.community.layer import CommunityRanker, Recipe, fingerprint
-from answerpin.engine.community.lessons import prepare
-from answerpin.engine.community.trial import learn
-from answerpin.engine.feedback import UNKNOWN, Word, standing
+from answerpin.engine.community.examples import prepare
+from answerpin.engine.community.model import CommunityRanker, FitSettings, fingerprint
+from answerpin.engine.community.validation import Trial
+from answerpin.engine.feedback import UNKNOWN, FeedbackEntry, fold_feedback
 from answerpin.engine.playback import arrival_times
+from answerpin.engine.policy.assess import ThreadContext
+from answerpin.engine.policy.precision import PIN_PRECISION
+from answerpin.engine.policy.settings import ChannelSettings
+from answerpin.engine.policy.simulate import claims
+from answerpin.engine.predictions import RankedReply, Ranking, Thresholds
 from answerpin.engine.threads import Post, Reaction, Thread
-from answerpin.engine.verdicts import RankedReply, Ranking, Thresholds
 
 HELPERS = ["bo", "cy", "di", "ed", "flo", "gus"]
 ADVICE = ["clearing the cache", "updating the driver", "restarting the server", "reinstalling the package"]
+CHANNEL = ChannelSettings()
 START = datetime(2024, 1, 1, tzinfo=UTC)
 
 
 class Base:
-    """Reads ids and never text. It finds a third of its odds in "none", and rules out the reply called `thanks`."""
+    """Reads ids and never text. It gives each reply a probability in `span`, and rules out the one called `thanks`."""
 
-    thresholds = Thresholds(pin=0.85, suggest=0.6)
-
-    def __init__(self, trust=1.0):
-        self.trust = trust
+    def __init__(self, span=(0.4, 0.7), *, confirmed=False, understood=True, thresholds=(0.85, 0.8)):
+        self.span, self.confirmed, self.understood = span, confirmed, understood
+        self.thresholds = Thresholds(*thresholds)
 
     def rank(self, thread):
-        odds = {
-            reply.id: 0.001
+        replies = [
+            RankedReply(reply.id, 0.001, empty=True)
             if reply.id == "thanks"
-            else self.trust * random.Random(thread.id + reply.id).uniform(0.5, 1)
+            else RankedReply(reply.id, random.Random(thread.id + reply.id).uniform(*self.span), ("so",), self.confirmed)
             for reply in thread.replies
-        }
-        total = 1 + sum(odds.values())
-        replies = [RankedReply(reply, odd / total, ("so",)) for reply, odd in odds.items()]
-        return Ranking(tuple(sorted(replies, key=lambda reply: -reply.probability)), 1 / total)
+        ]
+        replies.sort(key=lambda reply: -reply.probability)
+        return Ranking(tuple(replies), (1 - replies[0].probability) / 2 if replies else 1, self.understood)
 
 
 def thread(number, *, expert="sage", word=None, **fields):
@@ -65,24 +67,32 @@ def shuffled(some, seed):
     return [msgspec.structs.replace(t, accepted=accepted) for t, accepted in zip(some, picks, strict=True)]
 
 
-def case(one, *said):
+def context(one, *said):
     """`said` are (verb, person, reply) in order; people whose names start with `mod` are moderators."""
     times = arrival_times(one)
     said = [*(("pin", UNKNOWN, reply) for reply in one.accepted), *said]
-    words = [Word(times[-1] + n, *each, each[1].startswith("mod")) for n, each in enumerate(said)]
-    return Case(one, times, standing(words, one.question.author, {reply.id: True for reply in one.replies}))
+    words = [FeedbackEntry(times[-1] + n, *each, each[1].startswith("mod")) for n, each in enumerate(said)]
+    return ThreadContext(
+        one, times, fold_feedback(words, one.question.author, {reply.id: True for reply in one.replies})
+    )
 
 
-def lessons(items, base=None, *, content=True, pinned=()):
-    cases = [item if isinstance(item, Case) else case(item) for item in items]
-    return prepare(cases, base or Base(), content=content, settle_seconds=600, pinned=pinned)
+def examples(items, base=None, *, content=True, live=False):
+    """If the base was `live`, members saw its claims."""
+    base, contexts = base or Base(), [item if isinstance(item, ThreadContext) else context(item) for item in items]
+    claimed = {c.thread.id: frozenset().union(*claims(c.thread, base, CHANNEL)) for c in contexts if live}
+    return prepare(contexts, claimed, base, CHANNEL, content=content)
 
 
-def trained(items, base=None, *, content=True, precision=0.9):
+def trial(items, base=None, *, content=True, precision=PIN_PRECISION, live=False):
     base = base or Base()
-    recipe = Recipe(fingerprint(base), content, precision)
-    layer, verdict = learn(lessons(items, base, content=content), base.thresholds, recipe)
-    return CommunityRanker(base, layer), verdict
+    settings = FitSettings(fingerprint(base), content, precision)
+    return Trial(examples(items, base, content=content, live=live), CHANNEL, settings)
+
+
+def trained(items, base=None, **options):
+    made = trial(items, base, **options)
+    return CommunityRanker(base or Base(), made.model.thresholds, made.model), made.against_base()
 
 
 def top1(ranker, some):
@@ -90,7 +100,7 @@ def top1(ranker, some):
 
 
 def busy_thread():
-    """A thread in which every signal of the layer varies."""
+    """A thread in which every feature of a community model varies."""
     said = [
         ("ann", None, "The export fails with a timeout error. Could the proxy settings matter?"),
         ("bo", None, "Which version are you running?"),

@@ -4,10 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from answerpin.engine import evaluation
-from answerpin.engine.evaluation import Scored
+from answerpin.engine.evaluation import metrics as evaluation
+from answerpin.engine.evaluation.metrics import Scored
+from answerpin.engine.predictions import RankedReply, Ranking
 from answerpin.engine.threads import Post, Thread
-from answerpin.engine.verdicts import RankedReply, Ranking
 
 
 def thread(*replies, accepted=("1",)):

@@ -9,12 +9,20 @@ from msgspec.structs import replace
 
 pytest.importorskip("textblob", reason="needs the theses extra")
 
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
 from answerpin.engine.quality.labels import GRADES, classes, graded_examples, thread_numbers
-from answerpin.engine.theses import forest_training, hodgins_study
-from answerpin.engine.theses.forest_features import character_ngrams, describe_question, similarity
-from answerpin.engine.theses.forest_training import balanced, describe, export, fit_columns, matrix, new_forest, split
+from answerpin.engine.theses.hodgins import forest_training, study
+from answerpin.engine.theses.hodgins.forest_features import character_ngrams, describe_question, similarity
+from answerpin.engine.theses.hodgins.forest_training import (
+    balanced,
+    describe,
+    export,
+    fit_columns,
+    matrix,
+    split,
+)
 from answerpin.engine.threads import Post, Thread
 from answerpin.models.errors import AnswerpinError
 from tests.engine.votes import voted_threads, write
@@ -76,33 +84,33 @@ def test_ngrams_and_similarity_agree_with_scikit_learn():
     pairs = [("sorting rows", "rows and rows of dates"), ("reading dates", "files of text")]
     posts = [question(body, title) for title, body in pairs]
     columns, vectors = fit_columns(posts), TfidfVectorizer().fit_transform(np.ravel(pairs)).toarray()
-    assert similarity(posts[0], columns.rarity, columns.unseen) == pytest.approx(vectors[0] @ vectors[1])
+    assert similarity(posts[0], columns.idf, columns.unseen_idf) == pytest.approx(vectors[0] @ vectors[1])
 
 
 def test_the_split_is_balanced_and_keeps_each_thread_whole():
     threads = [replace(t, replies=(*t.replies, replace(t.replies[0], id="b"))) for t in voted_threads(30)[:-9]]
     sample = balanced(graded_examples(threads, "answer"), 50, seed=0)
     assert np.bincount(classes(sample)).tolist() == [50] * 4
-    fitted, tested = split(sample, seed=0)
-    assert sorted([*fitted, *tested]) == list(range(200))
-    assert np.bincount(classes(sample)[tested]) == pytest.approx(15, abs=2)
-    assert not set(thread_numbers(sample)[fitted]) & set(thread_numbers(sample)[tested])
+    training, test = split(sample, seed=0)
+    assert sorted([*training, *test]) == list(range(200))
+    assert np.bincount(classes(sample)[test]) == pytest.approx(15, abs=2)
+    assert not set(thread_numbers(sample)[training]) & set(thread_numbers(sample)[test])
 
 
 def test_the_exported_forest_gives_scikit_learns_probabilities():
     posts = describe(graded_examples(voted_threads(10), "answer"))
     columns = fit_columns(posts[:28])
     rows = matrix(columns, posts)
-    estimator = new_forest(5, 0).fit(rows[:28], np.random.default_rng(0).permutation(28) % 4)
+    estimator = RandomForestClassifier(5, random_state=0).fit(rows[:28], np.random.default_rng(0).permutation(28) % 4)
     forest = export(columns, estimator)
     assert len(forest.columns.ngrams) < len(columns.ngrams)
-    np.testing.assert_allclose([forest.shares(post) for post in posts], estimator.predict_proba(rows), atol=1e-6)
+    np.testing.assert_allclose([forest.probabilities(post) for post in posts], estimator.predict_proba(rows), atol=1e-6)
 
 
 def test_a_trained_forest_grades_without_scikit_learn(tmp_path):
     summary = forest_training.train([write(tmp_path / "votes.jsonl", voted_threads(10))], tmp_path, 0)
     assert "Answers: fitted on 28" in summary
-    script = "import sys; sys.modules['sklearn'] = None; from answerpin.bot.cli import main; main()"
+    script = "import sys; sys.modules['sklearn'] = None; from answerpin.bot.cli.main import main; main()"
     arguments = ["grade", write(tmp_path / "new.jsonl", voted_threads(1, seed=1)), "--model", tmp_path, "--json"]
     output = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, check=True).stdout
     rows = list(map(json.loads, output.splitlines()))
@@ -117,7 +125,7 @@ def test_edited_posts_are_left_out(tmp_path):
 
 
 def test_a_tiny_study_writes_every_table_and_figure(tmp_path):
-    hodgins_study.run([write(tmp_path / "votes.jsonl", voted_threads(12))], tmp_path / "out", 10, 0)
+    study.run([write(tmp_path / "votes.jsonl", voted_threads(12))], tmp_path / "out", 10, 0)
     page = (tmp_path / "out/hodgins.md").read_text(encoding="utf-8")
     figures = re.findall(r"\]\((.+\.png)\)", page)
     assert len(figures) == 10

@@ -11,17 +11,16 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from answerpin.bot.cli import main
-from answerpin.engine.evaluation import probabilities, top1_hits
+from answerpin.bot.cli.main import main
+from answerpin.engine.evaluation.metrics import probabilities, top1_hits
 from answerpin.engine.markup import parse
-from answerpin.engine.theses import ensemble, ensemble_training, iftikhar_study
-from answerpin.engine.theses.answers import keyword_scores, read_answers
-from answerpin.engine.theses.ensemble import Calibration
-from answerpin.engine.theses.ensemble_training import Moment
-from answerpin.engine.theses.folds import Sample
-from answerpin.engine.theses.iftikhar_experiments import EXPERIMENTS
-from answerpin.engine.theses.iftikhar_methods import Neural, resample
-from answerpin.engine.theses.preprocessing import correct, preprocess
+from answerpin.engine.theses.iftikhar import ensemble, ensemble_training, study
+from answerpin.engine.theses.iftikhar.answers import keyword_scores, read_answers
+from answerpin.engine.theses.iftikhar.ensemble_training import Moment
+from answerpin.engine.theses.iftikhar.experiments import EXPERIMENTS
+from answerpin.engine.theses.iftikhar.folds import Sample
+from answerpin.engine.theses.iftikhar.methods import Neural, resample
+from answerpin.engine.theses.iftikhar.preprocessing import correct, preprocess
 from answerpin.engine.thread_files import encode_thread
 from answerpin.engine.threads import Post, Thread
 from answerpin.models.ensemble import logits
@@ -76,7 +75,7 @@ def _quick():
     """On data this small, optimising the graphs and resampling the intervals would take most of the time."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XLA_FLAGS", "--xla_backend_optimization_level=0 --xla_llvm_disable_expensive_passes=true")
-        patch.setattr("answerpin.engine.evaluation.RESAMPLES", 20)
+        patch.setattr("answerpin.engine.evaluation.metrics.RESAMPLES", 20)
         patch.setattr("answerpin.models.ensemble_network.EPOCHS", 4)
         yield
 
@@ -206,9 +205,8 @@ def test_any_thread_gets_probabilities_that_sum_to_one(model, bodies):
 
 def test_rank_serves_it_without_tensorflow_or_git_and_prints_only_json(model, tmp_path):
     thread = generated(1, seed=2)[0]
-    script = (
-        "import sys; sys.modules['tensorflow'] = sys.modules['keras'] = None; import answerpin.bot.cli as c; c.main()"
-    )
+    blocked = "import sys; sys.modules['tensorflow'] = sys.modules['keras'] = None"
+    script = f"{blocked}; import answerpin.bot.cli.main as c; c.main()"
     command = [sys.executable, "-c", script, "rank", str(write(tmp_path / "one.jsonl", [thread])), "--json"]
     result = subprocess.run([*command, "--model", str(model)], capture_output=True, env={"PATH": ""}, cwd=tmp_path)
     assert (result.returncode, result.stderr) == (0, b"")
@@ -228,7 +226,7 @@ def test_a_file_without_its_parts_is_refused(tmp_path):
 
 
 def moments(count, right):
-    return [Moment(n, np.array([6.0, -6.0]), np.array([n < count * right, False])) for n in range(count)]
+    return [Moment(np.array([6.0, -6.0]), np.array([n < count * right, False])) for n in range(count)]
 
 
 def test_calibration_tames_an_overconfident_network():
@@ -236,21 +234,12 @@ def test_calibration_tames_an_overconfident_network():
     assert np.exp(calibration.log_shares(np.array([6.0, -6.0]))) == pytest.approx([0.6, 0, 0.4], abs=0.02)
 
 
-@pytest.mark.parametrize(("count", "right", "level"), [(200, 0.97, 0.85), (200, 0.86, 1), (10, 1, 1)])
-def test_it_pins_only_on_enough_evidence_of_precision(count, right, level):
-    assert ensemble_training.threshold(moments(count, right), Calibration(), 0.85) == level
-
-
-def test_a_thread_is_evidence_once_however_often_it_is_judged():
-    assert ensemble_training.threshold(moments(10, right=1) * 30, Calibration(), 0.85) == ensemble_training.NEVER
-
-
 def test_too_few_threads_are_refused_and_copies_do_not_count(tmp_path):
     file = write(tmp_path / "few.jsonl", generated(15))
     with pytest.raises(AnswerpinError, match="hold 15"):
         ensemble_training.train([file, file], tmp_path / "out", 0)
     with pytest.raises(AnswerpinError, match="hold 15"):
-        iftikhar_study.run([file, file], tmp_path / "out", 100, 0, (), 10)
+        study.run([file, file], tmp_path / "out", 100, 0, (), 10)
 
 
 def test_a_tiny_study_writes_every_table_and_figure_and_can_redo_one_row(tmp_path):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from answerpin.engine.markup import heading
 from answerpin.engine.quality import load_grader
 from answerpin.engine.ranking import load_ranker
-from answerpin.engine.similarity import question_terms
+from answerpin.engine.similarity import read_question
 from answerpin.engine.threads import Markup, Post, Thread
 from answerpin.engine.tips import find_tips
 
@@ -38,8 +38,9 @@ def test_any_thread_is_read(models, markup, title, its_posts):
     question, *replies = (Post(str(n), *post) for n, post in enumerate(its_posts))
     thread = Thread(id="t", markup=markup, title=title, question=question, replies=tuple(replies))
     ranking = ranker.rank(thread)
-    assert sum(reply.probability for reply in ranking.replies) + ranking.none == pytest.approx(1, abs=1e-4)
+    assert len(ranking.replies) == len(replies)
+    assert all(0 <= chance <= 1 for chance in (ranking.none, *(reply.probability for reply in ranking.replies)))
     assert len(grader.grade(thread).replies) == len(replies)
     assert len(find_tips(thread, asked=True)) <= 3
-    assert all(weight > 0 for weight in question_terms(title, question.body, markup).values())
+    assert all(weight > 0 for weight in read_question(title, question.body, markup).terms.values())
     assert len(heading(title, question.body, markup).splitlines()) <= 1

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 from sklearn.metrics import f1_score
 
-from answerpin.bot.cli import main
+from answerpin.bot.cli.main import main
 from answerpin.engine import limits
+from answerpin.engine.evaluation.grader import evaluate_grader, report
 from answerpin.engine.quality import load_grader
-from answerpin.engine.quality.evaluation import evaluate_grader, report
 from answerpin.engine.quality.features import read_answer, read_question
 from answerpin.engine.quality.labels import GRADES, answer_grade, classes, graded_examples, question_grade, voted
 from answerpin.engine.threads import Post, Thread
@@ -164,10 +164,11 @@ def test_any_text_gets_a_grade(bundled, body, title, markup):
 def test_the_bundled_grader_is_small_and_needs_numpy_alone():
     assert (BUNDLED / "grader.npz").stat().st_size < 4_000_000
     script = (
-        "import sys; from answerpin.bot.cli import main; main(['check'], standalone_mode=False); print(*sys.modules)"
+        "import sys; from answerpin.bot.cli.main import main\n"
+        "main(['check', '--json'], standalone_mode=False); print(*sys.modules)"
     )
     result = subprocess.run([sys.executable, "-c", script], input=CLEAR, capture_output=True, text=True, check=True)
-    assert "Grade: " in result.stdout
+    assert '"grade"' in result.stdout
     assert not {"sklearn", "scipy", "lightgbm"} & set(result.stdout.split())
 
 
@@ -207,7 +208,7 @@ def test_check_reads_a_file_or_standard_input_and_obeys_the_off_switch(tmp_path)
     assert [tip["id"] for tip in piped["tips"]] == ["vague_title", "spelling"]
     assert json.loads(run("check", tmp_path / "draft.md", "--title", "help", "--json").stdout) == piped
     (tmp_path / "answerpin.toml").write_text("[defaults]\ntips_off = ['spelling']\n")
-    assert "No tips" in run("--config", tmp_path / "answerpin.toml", "check", input=draft).stdout
+    assert "spelling" not in run("--config", tmp_path / "answerpin.toml", "check", input=draft).stdout
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 from matplotlib.image import imread
 
-from answerpin.engine.theses.tables import markdown_table, plot_bars
+from answerpin.engine.evaluation.tables import markdown_table, plot_bars
 
 
 def test_cells_cannot_break_the_table():

@@ -7,9 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from answerpin.engine import limits
+from answerpin.engine.language import language_of
+from answerpin.engine.markup import heading
+from answerpin.engine.secrets import holds_secret
 from answerpin.engine.threads import Post, Thread
 from answerpin.engine.tips import TIP_IDS, find_tips
 from answerpin.engine.tips.detect import ASKED_ONLY, UNASKED
+from answerpin.engine.tips.requests import KINDS
 
 PICTURE = "![](https://cdn.discordapp.com/attachments/1/2/image.png)"
 ASK = "Why does the second call stop early?"
@@ -25,10 +29,27 @@ CODE = {
     "html": '<div class="card">\n<img src="a.png">\n</div>',
     "shell": 'for f in *.txt; do\n  name=$(basename "$f")\n  count=$(wc -l "$f")\ndone',
     "sql": "SELECT name, count(id)\nFROM orders\nWHERE price > 3\nGROUP BY name;",
+    "yaml": "jobs:\n  test:\n    runs-on: ubuntu-latest\n    steps:\n      - uses: actions/checkout@v4",
+    "toml": '[package]\nname = "shop"\nversion = "0.3.1"\nedition = "2021"\n[dependencies]\nserde = "1"',
+    "nginx": "server {\n  listen 80;\n  location / {\n    proxy_pass http://app:3000;\n  }\n}",
+    "dockerfile": 'FROM node:20\nWORKDIR /app\nCOPY . .\nRUN npm ci\nCMD ["node", "index.js"]',
+    "luau": "local part = script.Parent\nif part.Anchored then\n  part.Color = Color3.new(1, 0, 0)\nend",
+    "rails": "class Cart < ApplicationRecord\n  has_many :items\n  def total\n    items.sum(&:price)\n  end\nend",
+    "bash": "sudo apt-get update\ncd /opt/shop && ./configure --prefix=/usr\nmake -j4\nsudo make install",
+    "powershell": "$files = Get-ChildItem -Path C:\\logs\nforeach ($f in $files) {\n  Remove-Item $f.FullName\n}",
+    "haskell": "total :: [Int] -> Int\ntotal [] = 0\ntotal (x:xs) = x + total xs\nmain = print (total [1, 2])",
+    "lower-case sql": "select u.name, count(o.id)\nfrom users u\njoin orders o on o.user_id = u.id\ngroup by u.name",
+    "repl": ">>> rows = [3, 1, 2]\n>>> rows.sort()\n>>> print(rows[0] + 1)\n2",
+    "one line": "function total(rows) { let sum = 0; for (const row of rows) { if (row.paid) { sum += row.price; } "
+    "else { skip(row.id); } } console.log(sum); return sum.toFixed(2); } total(load());",
 }
 TRACES = {
     "python": "Traceback (most recent call last):\n  File \"a.py\", line 3, in <module>\n    go()\nKeyError: 'id'",
-    "python on one line": 'Traceback (most recent call last): File "a.py", line 3, in go KeyError: 3',
+    "log": "2025-03-01 10:02:11 INFO  starting worker 3\n2025-03-01 10:02:12 WARN  queue is full\n"
+    "2025-03-01 10:02:15 ERROR worker 3 exited with code 137",
+    "python on one line": 'Traceback (most recent call last): File "/app/shop/cart.py", line 31, in total '
+    'File "/app/shop/rows.py", line 8, in price return row["price"] File "/app/shop/db.py", line 77, in get '
+    "KeyError: price",
     "java": 'Exception in thread "main" java.lang.NullPointerException\n\tat shop.Cart.add(Cart.java:14)',
     "node": "TypeError: x is not a function\n    at load (/app/a.js:3:9)\n    at /app/b.js:10:1",
     "dotnet": "System.NullReferenceException: No object.\n   at Shop.Cart.Add(Int32 id) in C:\\Cart.cs:line 9",
@@ -46,6 +67,8 @@ SECRETS = [
     "-".join(["xoxb", "2847193056", "5830271946", "Zr4LmN0pVx7TbY2cWd9KsE5u"]),
     "_".join(["ghp", "q8Zr4LmN0pVx7TbY2cWd9KsE5uHj3FaG6iOo"]),
     " ".join(["-----BEGIN PRIVATE", "KEY-----\n" + "q8Zr4LmN0pVx7TbY2cWd9KsE5uHj3FaG" * 2]),
+    "/".join(["https://discord.com/api/v10/webhooks", "1087659432109876543", "q8Zr4LmN0pVx7TbY2cWd9KsE5uHj3FaG6i" * 2]),
+    ":".join(["5830271946", "AAq8Zr4LmN0pVx7TbY2cWd9KsE5uHj3FaG6"]),
 ]
 
 
@@ -76,8 +99,9 @@ EXAMPLES = {
     "no_description": thread(fenced(PYTHON)),
     "picture_of_text": thread(f"The totals are off by one in the monthly report. Here is my code:\n{PICTURE}"),
     "no_attempt": thread("Write a program that reads ten numbers and prints the largest."),
+    "few_details": thread("the speaker is dead pls help", title="Speaker"),
     "vague_title": thread("How do I sort a dict by value?", title="Please help"),
-    "wall_of_code": thread(f"{ASK}\n" + fenced("\n".join(f"step({n})" for n in range(80)))),
+    "wall_of_code": thread(f"{ASK}\n" + fenced("\n".join(f"step({n})" for n in range(320)))),
     "shouting": thread("HOW DO I SORT A DICT BY VALUE"),
     "urgent": thread("How do I sort a dict by value? Please reply asap."),
     "wall_of_text": thread("The importer reads each row and then writes it. " * 20),
@@ -88,12 +112,13 @@ EXAMPLES = {
 
 
 def test_every_tip_has_a_check_an_example_and_a_row_in_the_manual():
-    assert list(TIP_IDS) == [check.__name__ for check in UNASKED + ASKED_ONLY] == list(EXAMPLES)
+    assert [check.__name__ for check in UNASKED + ASKED_ONLY] == list(EXAMPLES)
+    assert list(TIP_IDS) == [*EXAMPLES, *(f"add_{kind}" for kind in KINDS)]
     manual = (Path(__file__).parents[2] / "docs/tips.md").read_text(encoding="utf-8")
     assert re.findall(r"^\| `(\w+)` \|", manual, re.M) == list(TIP_IDS)
 
 
-@pytest.mark.parametrize("tip", TIP_IDS)
+@pytest.mark.parametrize("tip", EXAMPLES)
 def test_each_tip_fires_alone_in_plain_text_and_can_be_switched_off(tip):
     (found,) = find_tips(EXAMPLES[tip], asked=True)
     assert found.id == tip
@@ -103,7 +128,7 @@ def test_each_tip_fires_alone_in_plain_text_and_can_be_switched_off(tip):
 
 
 def test_tips_give_their_numbers_and_the_right_spelling():
-    assert "80 lines" in find_tips(EXAMPLES["wall_of_code"])[0].text
+    assert "320 lines" in find_tips(EXAMPLES["wall_of_code"])[0].text
     assert '"receive", "length"' in find_tips(EXAMPLES["spelling"], asked=True)[0].text
 
 
@@ -144,8 +169,18 @@ def test_three_at_most_and_switching_one_off_makes_room():
         "Why does the clipboard not work in WSL?",
         "My code doesn't work: https://example.org/paste/1",
         "It doesn't work\n> Connection refused",
+        "When there is an error in user input, is it better to return Either or throw an exception?",
+        "If the parser gets an error halfway, should it keep the partial result?",
+        "I want to send an email whenever we get an exception in production. Which library does that?",
+        "Hola a todos\nTengo una duda\nQuiero ordenar una lista\nPor fecha y por nombre\nMuchas gracias\nSaludos",
+        "Hallo zusammen,\nwie sortiere ich eine Liste?\nSystem: Windows 11\nViele Grüße\nJürgen",
+        "Which should I buy?\nRaspberry Pi 4, 4 GB\nRaspberry Pi 5, 8 GB\nOrange Pi 5\nBudget: 100 euros",
+        "How do I give these rows a colour that depends on their status, as in the second table?"
+        + f"\n{PICTURE}\nimage1296×469 25 KB" * 4,
         "How do I get an exception handler to run last?",
         f"How do I centre the legend under both plots, as in this sketch?\n{PICTURE}",
+        f'The export stops with the error "Object has no animation". Here is the error:\n{PICTURE}',
+        "Which of these are optional?\n`name`\n`type`\n`default`\n`secret`\n`position`\n`required`",
         "AWS EC2 VPC DNS TLS?",
         "SELECT NAME FROM USERS WHERE ID IS NOT NULL - slow?",
         'What does "THIS DEVICE CANNOT START THE SERVICE" mean?',
@@ -193,11 +228,14 @@ def test_a_fence_left_open_in_the_middle_of_a_line():
     assert ids(f"{ASK} ```{PYTHON}") == ["unclosed_fence"]
 
 
-@pytest.mark.parametrize("secret", SECRETS, ids=["discord", "slack", "github", "key"])
+@pytest.mark.parametrize("secret", SECRETS, ids=["discord", "slack", "github", "key", "webhook", "telegram"])
 def test_a_secret_is_found_and_never_repeated(secret):
     (tip,) = find_tips(thread(f"Why is the login refused?\n{fenced(secret)}"))
     assert tip.id == "exposed_secret"
     assert secret[-12:] not in tip.text
+    assert holds_secret(f"mine is {secret}")
+    assert not holds_secret(f"mine is {secret[:18]}")
+    assert heading(f"mine is {secret}", "", "text") == "(holds a secret)"
 
 
 @pytest.mark.parametrize(
@@ -232,6 +270,9 @@ def test_only_the_opening_is_read():
         "It doesn’t work!!",
         "the bot isnt working",
         "npm is broken",
+        "it keeps crashing what do i do",
+        "my printer doesn't work",
+        "blender keeps freezing any ideas",
         "I'm trying to make a music bot but it does not work when I run it. How do I fix it?",
     ],
 )
@@ -255,16 +296,16 @@ def test_only_a_screenshot(body):
      "It doesn't work", "Ayuda", "Помогите"],
 )  # fmt: skip
 def test_a_vague_title(title):
-    assert "vague_title" in ids(ASK, title=title)
+    assert "vague_title" in ids(ASK, title=title, asked=title == "Docker problem")
 
 
 @pytest.mark.parametrize(
     "title",
     [None, "", "  ", "KeyError", "Error 404", "What is a monad?", "Problem with ComputeCrackedStress", "ARM support",
-     "Why is String.Equals not working?", "如何反转列表", "Как перевернуть список?"],
+     "SPLITTING THE PDFS", "Why is String.Equals not working?", "如何反转列表", "Как перевернуть список?"],
 )  # fmt: skip
 def test_a_specific_or_absent_title(title):
-    assert ids("I expected a match and see none. Why?", title=title) == []
+    assert ids("I expected a match and see none. Why?", title=title, asked=True) == []
 
 
 @pytest.mark.parametrize(
@@ -282,9 +323,84 @@ def test_other_languages_get_no_spelling_or_readability_tip(body):
     assert ids(body, asked=True) == []
 
 
-def test_formatting_and_shouting_hold_in_any_language():
-    assert ids(f"¿Por qué falla la segunda llamada?\n{PYTHON}") == ["unformatted_code"]
-    assert ids("ПОЧЕМУ ПРОГРАММА ПАДАЕТ ПРИ ЗАПУСКЕ") == ["shouting"]
+@pytest.mark.parametrize(
+    ("language", "words"),
+    [
+        ("es", "¿Por qué falla la segunda llamada cuando la lista está vacía?"),
+        ("de", "Warum bricht der zweite Aufruf ab, wenn die Liste leer ist?"),
+        ("fr", "Pourquoi le deuxième appel échoue-t-il quand la liste est vide ?"),
+        ("pt", "Por que a segunda chamada não funciona quando a lista está vazia?"),
+    ],
+)
+def test_a_tip_is_in_the_language_of_the_question(language, words):
+    tips = find_tips(thread(f"{words}\n{PYTHON}\n{fenced(SECRETS[0])}"))
+    assert [tip.id for tip in tips] == ["exposed_secret", "unformatted_code"]
+    assert {language_of(tip.text) for tip in tips} == {language}
+
+
+@pytest.mark.parametrize("words", ["Почему программа падает при втором запуске?", "למה הקריאה השנייה נכשלת בכל פעם?"])
+def test_a_language_that_the_bot_cannot_write_gets_no_tip(words):
+    assert ids(f"{words}\n{PYTHON}", asked=True) == []
+
+
+def test_an_outage_is_not_told_off_in_public():
+    body = "URGENT: since 09:00 every checkout in production returns a 502 from the gateway. Please reply asap."
+    assert (ids(body), ids(body, asked=True)) == ([], ["urgent"])
+
+
+@pytest.mark.parametrize("markup", ["markdown", "slack"])
+@pytest.mark.parametrize("fence", ["`", "``"])
+def test_several_lines_in_too_few_backticks(fence, markup):
+    assert ids(f"{ASK}\n{fence}\n{PYTHON}\n{fence}", markup=markup) == ["broken_fence"]
+
+
+def test_a_topic_as_the_title_of_a_good_question_is_mentioned_in_private_only():
+    body = (
+        "Since Docker 27.1 on Debian 12, containers on a user-defined bridge cannot resolve each other by name, "
+        "although they can by address. I expected the embedded DNS server to answer, as it did in 26.0. I have "
+        "recreated the network and restarted the daemon. Which setting controls this?"
+    )
+    assert ids(body, title="Docker problem") == []
+    assert ids(body, title="Docker problem", asked=True) == ids(body, title="Help") == ["vague_title"]
+
+
+STORY = (
+    "The nightly import reads each order from the queue and writes one row for it. Since the upgrade to 4.2 it skips "
+    "every order that has a refund, although the same orders come through when I import them by hand."
+)
+
+
+@pytest.mark.parametrize(
+    ("body", "title", "tip"),
+    [
+        (f"{STORY}\n" + fenced("\n".join(f"step({n})" for n in range(120))), None, "wall_of_code"),
+        (f"{STORY} I call\nfor name in names:\n    print(name)\nWhat changed?", None, "unformatted_code"),
+        ("I have followed the podcast for a year and am finally taking a look at the compiler", "Hi", "vague_title"),
+    ],
+    ids=["listing", "two lines", "greeting"],
+)
+def test_a_slight_fault_is_mentioned_in_private_only(body, title, tip):
+    assert (ids(body, title=title), ids(body, title=title, asked=True)) == ([], [tip])
+
+
+def test_a_slight_fault_is_posted_if_the_question_says_too_little():
+    assert "vague_title" in ids("it is not loading, what am I doing wrong", title="Texture problem")
+
+
+def test_a_program_with_each_line_in_backticks():
+    lines = "\n".join(f"`{line}`" for line in CODE["nginx"].replace("  ", "").split("\n"))
+    assert ids(f"{ASK}\n{lines}", markup="slack") == ["broken_fence"]
+
+
+@pytest.mark.parametrize(
+    ("title", "body"),
+    [
+        ("Styled components with Next", "I am getting issue with styled components in next. Please help."),
+        ("Need help with the bookshop database", "Hello, i need someone to help me a little bit with it, thanks"),
+    ],
+)
+def test_a_plea_is_no_description_of_the_problem(title, body):
+    assert ids(body, title=title) == ["few_details"]
 
 
 @pytest.mark.parametrize("unit", ["a", "a.", "hi ", "at a.b(", "'''", "my code ", '"', "A ", "x=1\n", "xoxb-", "\n"])
@@ -305,4 +421,4 @@ def test_any_message_gets_at_most_three_known_tips_in_order(body, title, markup)
     unasked, asked = (ids(body, title=title, markup=markup, asked=asked) for asked in (False, True))
     assert len(asked) <= 3
     assert asked == [tip for tip in TIP_IDS if tip in asked]
-    assert asked[: len(unasked)] == unasked
+    assert len(asked) == 3 or set(unasked) <= set(asked)

@@ -7,7 +7,7 @@ from pathlib import Path
 import py7zr
 import pytest
 
-from answerpin.adapters.exports import dump_files, reading, stackexchange
+from answerpin.adapters.exports import dump_files, session, stackexchange
 from tests.bot.test_commands import answerpin
 
 from .files import POSTS, contents, dump, exported, imported, refused, row, save, table
@@ -154,7 +154,7 @@ def test_archives_that_cannot_be_read_say_why(monkeypatch):
     assert "damaged.7z" in refused("damaged.7z")
     assert "password" in refused(pack("locked.7z", folder, password="x"))
     assert "holds no Posts.xml" in refused(pack("users.7z", folder, "Users"))
-    monkeypatch.setattr(reading, "ALWAYS_UNPACKED_BYTES", 10**5)
+    monkeypatch.setattr(session, "ALWAYS_UNPACKED_BYTES", 10**5)
     save(folder / "Posts.xml", " " * 10**6)
     assert "200 times its own size" in refused(pack("bomb.7z", folder))
     assert answerpin("export") == ""
@@ -167,9 +167,24 @@ def test_memory_does_not_grow_with_the_dump():
         path = save("Posts.xml", table("posts", asked + answers))
         tracemalloc.start()
         try:
-            assert sum(1 for _ in stackexchange.read(path, reading.Reading())) == questions
+            assert sum(1 for _ in stackexchange.load(path, session.ImportSession())) == questions
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()
 
     assert peak(1500) < 1.2 * peak(300)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("chunk", [7, 1 << 18])
+def test_a_character_that_xml_forbids_costs_only_itself(chunk, encoding, monkeypatch):
+    monkeypatch.setattr(dump_files, "_CHUNK", chunk)
+    forbidden = ["&#x1B;", "&#27;", "&#x0;", "&#x000b;", "\x1b", "&#xFFFF;", "&#xD83D;", "&#x110000;"]
+    allowed = {"&#xD83D;&#xDE00;": "😀", "&#xA;&#9;&#60;": "\n\t<", "&amp;#x1B;": "&#x1B;", "é": "é"}
+    text = table("posts", POSTS).replace("café 5", "|".join([*forbidden, *allowed])).replace("utf-8", encoding)
+    folder = dump()
+    (folder / "Posts.xml").write_bytes(text[1:].encode(encoding))
+    save(folder / "Users.xml", '<users><row Id="8" DisplayName="B&#x8;o"/></users>')
+    imported(pack("tea.7z", folder))
+    expected = "|".join([*"\ufffd" * len(forbidden), *allowed.values()])
+    assert (exported()["2"]["replies"][0]["body"], exported()["2"]["accepted"]) == (f"<p>{expected}</p>", ["5"])

@@ -12,14 +12,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from answerpin.adapters.exports.reading import Reading
-from answerpin.adapters.exports.sources import read_paths
+from answerpin.adapters.exports.detect import load_paths
+from answerpin.adapters.exports.session import ImportSession
 from answerpin.bot import importing
 from answerpin.bot.config import Config
-from answerpin.bot.store import erasure, worklist
+from answerpin.bot.store import erasure, schedule
 from answerpin.bot.store.database import Store
 from answerpin.engine.events import Deleted
-from tests.bot.desk import ANN, START, solved
+from tests.bot.simulated_bot import ANN, START, solved
 from tests.bot.test_commands import answerpin, write
 
 from .files import chat, contents, dump, exported, imported, message, refused, said, save, thread, topic, workspace
@@ -40,7 +40,7 @@ def test_importing_twice_changes_nothing_and_gives_the_bot_no_work():
     assert contents() == before
     assert stat.S_IMODE(DB.stat().st_mode) == 0o600
     with Store.open(DB) as store:
-        assert worklist.due(store, time.time(), 1) == []
+        assert schedule.due(store, time.time(), 1) == []
 
 
 def test_an_export_round_trips():
@@ -54,36 +54,36 @@ def test_an_export_round_trips():
 
 def test_export_labels_only_what_people_marked_and_names_a_live_community_s_platform():
     save("answerpin.toml", '[communities.help]\nplatform = "discord"\nguild = 1\nchannels = [2]')
-    desk = solved(DB)
-    assert desk.shows == ("2", ("solved", "2"))
+    bot = solved(DB)
+    assert bot.shows == ("2", ("solved", "2"))
     assert "accepted" not in exported()["t"]
-    desk.tell("mark", "1", ANN)
+    bot.tell("mark", "1", ANN)
     assert (exported()["t"]["accepted"], exported()["t"]["platform"]) == (["1"], "discord")
     assert "there are: help" in answerpin("export", "--community", "hlep", status=1)
 
 
 def test_the_bot_s_own_pin_does_not_come_back_as_a_label():
-    desk = solved(DB)
+    bot = solved(DB)
     imported(write(exported()["t"] | {"accepted": ["2"]}))
     assert "accepted" not in exported()["t"]
-    desk.tell("reject", "2", ANN)
+    bot.tell("reject", "2", ANN)
     imported("threads.jsonl")
     assert "accepted" not in exported()["t"]
 
 
 def test_an_old_export_undoes_nothing_that_happened_since():
-    desk = solved(DB)
-    desk.tell("pin", "1", ANN)
+    bot = solved(DB)
+    bot.tell("pin", "1", ANN)
     old = write(exported()["t"])
-    desk.edit("1", "bo", "a better answer")
-    desk.say("4", "di")
-    desk.send(Deleted(desk.place, "2"))
-    desk.tell("unpin", "1", ANN)
-    erasure.forget_person(desk.store, "help", "cy", desk.now)
+    bot.edit("1", "bo", "a better answer")
+    bot.say("4", "di")
+    bot.send(Deleted(bot.ref, "2"))
+    bot.tell("unpin", "1", ANN)
+    erasure.forget_person(bot.store, "help", "cy", bot.now)
     before = exported()
     assert imported(old)["skipped"] == {"messages of members who opted out": 1}
     assert exported() == before
-    desk.send(Deleted(desk.place))
+    bot.send(Deleted(bot.ref))
     assert imported(old)["skipped"] == {"threads that were deleted or erased here": 1}
 
 
@@ -166,9 +166,9 @@ def test_another_writer_gets_the_lock_between_batches(monkeypatch):
                 other.rollback()
                 yield found
 
-    reading, path = Reading(), Path(write(*map(thread, "abc")))
+    session, path = ImportSession(), Path(write(*map(thread, "abc")))
     with Store.open(DB, create=True) as store:
-        importing.Importer(store, Config(), reading).run(watched(read_paths([path], reading)))
+        importing.Importer(store, Config(), session).run(watched(load_paths([path], session)))
     assert stored == [0, 1, 2]
 
 
@@ -196,11 +196,11 @@ def test_an_odd_value_anywhere_is_stored_or_reported(tmp_path_factory, kind, whe
     if export is day:
         save(folder / "channels.json", [{"id": "C1", "name": "help"}])
     save(folder / "help" / "2023-11-14.json", json.dumps(export))
-    reading = Reading()
+    session = ImportSession()
     with Store(None) as store:
-        importer = importing.Importer(store, Config(), reading)
-        importer.run(read_paths([folder], reading))
-        assert importer.tallies or reading.faults or reading.skipped
+        importer = importing.Importer(store, Config(), session)
+        importer.run(load_paths([folder], session))
+        assert importer.tallies or session.faults or session.skipped
 
 
 @pytest.mark.skipif(not SAMPLES.exists(), reason="needs the real exports in ../shared/samples")

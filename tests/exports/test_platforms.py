@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from answerpin.adapters.exports import reading
+from answerpin.adapters.exports import session
 from answerpin.engine import limits
 
 from .files import chat, contents, exported, imported, message, refused, said, save, topic, workspace
@@ -106,6 +106,7 @@ def test_a_broken_day_or_message_costs_only_itself():
     for expected in ("2023-11-15.json", "2023-11-16.json, message 1", "the limit is 250,000", "3 faults"):
         assert expected in output
     assert len(exported()[ROOT]["replies"]) == 3
+    assert "regex" not in output
     assert "import the folder that holds channels.json" in refused(folder / "random/2023-11-14.json")
 
 
@@ -121,9 +122,9 @@ def test_zips_that_cannot_be_read_say_why(monkeypatch):
     damaged = packed("channels.json", "[1234]", zipfile.ZIP_STORED)
     damaged.write_bytes(damaged.read_bytes().replace(b"1234", b"4321"))
     assert "cannot be unpacked" in refused(damaged)
-    monkeypatch.setattr(reading, "JSON_BYTES", 10**5)
+    monkeypatch.setattr(session, "JSON_BYTES", 10**5)
     assert "for one JSON file" in refused(packed("channels.json", " " * 10**6))
-    monkeypatch.setattr(reading, "ALWAYS_UNPACKED_BYTES", 10**5)
+    monkeypatch.setattr(session, "ALWAYS_UNPACKED_BYTES", 10**5)
     assert "200 times its own size" in refused("some.zip")
 
 
@@ -190,3 +191,30 @@ def test_json_as_windows_saves_it(export, encoding):
     )
     imported("saved.txt")
     assert "Café?" in str(exported())
+
+
+def test_a_discord_forward_keeps_its_words_and_files_and_is_no_reply():
+    embeds = [{"title": "Build failed", "fields": [{"name": "Step", "value": "link"}]}, {"title": "Ad", "url": "u"}]
+    forward = {"content": "Use\n--force", "attachments": [{"id": "7", "fileName": "a.log"}], "embeds": embeds}
+    reference = {"type": "Forward", "messageId": "99"}
+    imported(save("a.json", chat(message(120, 1), message(121, 2, "", forwardedMessage=forward, reference=reference))))
+    [reply] = exported()["120"]["replies"]
+    assert all(words in reply["body"] for words in ("> Use\n> --force", "Build failed", "Step: link", "/7/a.log"))
+    assert "Ad" not in reply["body"]
+    assert "reply_to" not in reply
+
+
+def test_slack_keeps_shared_messages_and_what_members_post_through_an_app():
+    shared = [{"is_share": True, "text": "Ask at the front desk."}]
+    day = [
+        said(1, "U2", "", 0, attachments=shared),
+        said(2, "U2", "From my editor", 0, bot_id="B2"),
+        said(3, "U7", "From a guest's editor", 0, bot_id="B2", user_profile={"real_name": "Di"}),
+        said(4, "UB", "Beep", 0, bot_id="B1", user_profile={"real_name": "Beeper"}),
+        said(5, "U8", "Beep", 0, bot_id="B3"),
+    ]
+    save(workspace() / "random/2023-11-15.json", day)
+    imported("export")
+    found = exported()["C2-1700000000.000100"]["replies"]
+    assert [reply["author"] for reply in found] == ["U2", "U2", "U7"]
+    assert "front desk" in found[0]["body"]

@@ -5,17 +5,15 @@ from contextlib import AsyncExitStack
 
 from answerpin.bot.config import load_config
 from answerpin.bot.service.service import serve
-from answerpin.bot.store.cases import community_cases
 from answerpin.bot.store.database import Store
+from answerpin.bot.store.threads import community_threads
 from tests.platforms.world import until
 
-# Waits are short, and a suggestion is as hard to earn as a pin, so that no scenario hangs on a close call.
+# Waits are short. The thresholds are the shipped ones, so the threads must be plain enough for any good model.
 DEFAULTS = """[defaults]
 settle_seconds = 0.2
 longest_settle_seconds = 0.2
 tips_wait_seconds = 0.1
-pin_threshold = 0.7
-suggest_threshold = 0.7
 """
 
 TITLE = "RuntimeError when removing keys from a dict in a loop"
@@ -46,8 +44,9 @@ class Bot:
 
     async def start(self, *, wait=True):
         self.service = await self._stack.enter_async_context(serve(load_config(self.config_path)))
+        self.service.outposts = self.service.communities  # Scripts outside the project use this name.
         if wait:
-            await until(lambda: all(outpost.is_current for outpost in self.service.outposts), "the bot to connect")
+            await until(lambda: all(its.is_current for its in self.service.communities), "the bot to connect")
 
     async def stop(self):
         await self._stack.aclose()
@@ -58,7 +57,7 @@ class Bot:
 
     def cases(self, community="help"):
         with Store.open(self.database) as store:
-            return list(community_cases(store, community))
+            return list(community_threads(store, community))
 
     def is_idle(self):
         with Store.open(self.database) as store:

@@ -4,7 +4,7 @@ import asyncio
 import random
 from dataclasses import dataclass
 
-from answerpin.bot import wording
+from answerpin.engine.text import ENGLISH
 from tests.platforms import stories
 from tests.platforms.harness import CLEAR
 from tests.platforms.process import serving
@@ -46,7 +46,7 @@ async def _mark(owed, acknowledged):
         await until(lambda: owed, seconds=3600)
         world, thread, reply = owed[0]
         by = ("ann", "mod", "admin")[len(acknowledged) % 3]
-        if wording.MARKED in await world.mark(thread, by, reply):
+        if ENGLISH("receipt.marked") in await world.mark(thread, by, reply):
             acknowledged.append(owed.pop(0))
         else:
             await asyncio.sleep(1)

@@ -19,7 +19,9 @@ class BotProcess(Bot):
     def __init__(self, folder, worlds):
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.health_port = free.getsockname()[1]
-        super().__init__(folder, worlds, f"{DEFAULTS}[health]\nport = {self.health_port}\n")
+        # By meaning the stories are all one question, and whether one is linked would depend on timing.
+        tables = f'[models]\nsearch_by = "words"\n[health]\nport = {self.health_port}\n'
+        super().__init__(folder, worlds, DEFAULTS + tables)
         self.environment = os.environ | {k: v for world in worlds.values() for k, v in world.environment.items()}
         self.log = folder / "log"
         self.process = None

@@ -5,8 +5,8 @@ import sqlite3
 
 import pytest
 
-from answerpin.bot import wording
 from answerpin.bot.store.database import Store
+from answerpin.engine.text import ENGLISH
 from tests.platforms import kills, stories
 from tests.platforms.process import serving
 from tests.platforms.world import until
@@ -50,7 +50,7 @@ async def test_one_platform_failing_stops_no_other_and_sigterm_is_clean(tmp_path
 
 
 async def test_a_full_disk_is_reported_and_made_good(bot, world, caplog):
-    core = bot.service.outposts[0]._core
+    core = bot.service.communities[0]._runtime
     thread, answer = await stories.confirmed(world, 1)
     await until(lambda: world.pins(thread))
     await bot.rest()
@@ -64,7 +64,7 @@ async def test_a_full_disk_is_reported_and_made_good(bot, world, caplog):
 
 
 async def test_a_press_on_a_locked_database_is_not_acknowledged(bot, world, caplog):
-    core = bot.service.outposts[0]._core
+    core = bot.service.communities[0]._runtime
     thread, answer = await stories.confirmed(world, 1)
     await until(lambda: world.pins(thread))
     await bot.rest()
@@ -75,17 +75,17 @@ async def test_a_press_on_a_locked_database_is_not_acknowledged(bot, world, capl
     await until(lambda: "keeps it locked" in caplog.text)
     other.close()
     # A platform that keeps the command, as a forum does, may be served once the lock is gone.
-    acknowledged = wording.MARKED in await marking
+    acknowledged = ENGLISH("receipt.marked") in await marking
     assert bot.cases()[0].thread.accepted == ((answer,) if acknowledged else ())
 
 
 @pytest.mark.parametrize("platform", ["slack"])
-async def test_a_thread_that_cannot_be_judged_holds_up_no_other(bot, world, caplog):
+async def test_a_thread_that_cannot_be_evaluated_holds_up_no_other(bot, world, caplog):
     broken = await stories.vague(world, 1)
     await until(lambda: world.notes(broken))
     with Store.open(bot.database) as store:
-        store.run("UPDATE threads SET tags = 'not JSON'")
+        store.run("UPDATE posts SET body = CAST(body AS BLOB)")
     await world.reply(broken, "cy", "Which error?")
-    await until(lambda: "could not be judged" in caplog.text)
+    await until(lambda: "could not be evaluated" in caplog.text)
     thread, answer = await stories.confirmed(world, 2)
     assert await until(lambda: world.pins(thread)) == {answer}

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 from click.testing import CliRunner
 
-from answerpin.bot.cli import main
+from answerpin.bot.cli.main import main
 from tests.platforms.harness import ANSWER, CLEAR, QUERY, TITLE, VAGUE, WORKED
 from tests.platforms.world import until
 
@@ -56,7 +56,19 @@ async def test_the_life_of_a_thread(bot, world, twice):
     await shows(bot, world, thread)
     assert len(world.writes) == writes
     [case] = bot.cases()
-    assert (case.thread.accepted, list(case.standing.rejected)) == ((), [answer])
+    assert (case.thread.accepted, list(case.feedback.rejected)) == ((), [answer])
+
+
+async def test_an_unconfirmed_answer_is_only_suggested_until_the_asker_says_that_it_is_the_one(bot, world):
+    thread = await world.ask("ann", TITLE, CLEAR)
+    answer = await world.reply(thread, "cy", ANSWER)
+    await shows(bot, world, thread, about=[answer])
+    assert "solve your problem?" in world.notes(thread)[0].text
+    assert bot.cases()[0].thread.accepted == ()
+    await world.press(thread, "ann", "That's it")
+    await shows(bot, world, thread, pins=[answer], about=[answer])
+    assert "the asker marked it" in world.notes(thread)[0].text
+    assert bot.cases()[0].thread.accepted == (answer,)
 
 
 async def test_votes_move_nothing_and_buttons_outlive_a_restart(bot, world):
@@ -67,7 +79,7 @@ async def test_votes_move_nothing_and_buttons_outlive_a_restart(bot, world):
     await shows(bot, world, thread, pins=[answer], about=[answer])
     [case] = bot.cases()
     assert case.thread.accepted == (), "the bot's own pin is no label"
-    assert [vote.verb for vote in case.standing.votes.values()] == ["reject"]
+    assert [vote.verb for vote in case.feedback.votes.values()] == ["reject"]
     await world.press(thread, "ann", "Not it")
     await shows(bot, world, thread)
     await world.undo(thread, "ann")
@@ -155,7 +167,7 @@ async def test_backfill_posts_nothing_and_takes_pins_as_labels(stopped_bot, worl
 
 async def test_the_draft_check_gives_tips_and_solved_threads(bot, world):
     assert "Before you post" in await world.check("dee", "help", VAGUE)
-    assert "nothing to improve" in await world.check("dee", TITLE, CLEAR)
+    assert "ready to post" in await world.check("dee", TITLE, CLEAR)
     thread, answer = await solved_thread(world)
     await shows(bot, world, thread, pins=[answer], about=[answer])
     assert "answered already" in await world.check("dee", TITLE, CLEAR)
@@ -175,7 +187,7 @@ async def test_opting_out_erases_and_ignores_a_member(bot, world):
     assert "erased" in await world.command("cy", "optout")
     await world.reply(thread, "cy", "One more thought on copying the keys.")
     await bot.restart()
-    await shows(bot, world, thread)
+    await shows(bot, world, thread, pins=[answer], about=[answer])
     await bot.stop()
     stored = b"".join(path.read_bytes() for path in bot.database.parent.glob("answerpin.db*"))
     assert b"That worked" in stored
@@ -204,9 +216,7 @@ async def test_a_restored_backup_repeats_no_note(bot, world):
     await world.reply(thread, "ann", WORKED)
     await shows(bot, world, thread, pins=[answer], about=[answer])
     await bot.stop()
-    backup.replace(bot.database)
+    assert (await answerpin(bot, "restore", str(backup))).exit_code == 0
     await bot.start()
     await bot.knows(WORKED)
-    await bot.rest()
-    assert world.pins(thread) == {answer}
-    assert [note.about for note in world.notes(thread)] in ([answer], [])
+    await shows(bot, world, thread, pins=[answer], about=[answer])

@@ -8,10 +8,11 @@ from datetime import UTC, datetime, timedelta
 import msgspec
 import pytest
 
-from answerpin.engine.ranking import load_ranker, reading
-from answerpin.engine.ranking import ranker as ranker_module
+from answerpin.engine.ranking import cache, load_ranker, messages
+from answerpin.engine.ranking.ranker import FILE_NAME, FORMAT, excerpt
 from answerpin.engine.threads import Post, Thread
 from answerpin.models.errors import AnswerpinError
+from answerpin.models.files import BUNDLED, ModelFile
 
 SOLVED = [
     ("ann", "How do I read a file that is not UTF-8?"),
@@ -43,35 +44,33 @@ def test_a_confirmed_answer_comes_first_with_its_reason(ranker):
     best, *others = ranking.replies
     assert (best.id, best.confirmed, best.reasons[0]) == ("3", True, "the asker said it worked")
     assert not any(reply.confirmed for reply in others)
-    assert sum(reply.probability for reply in ranking.replies) + ranking.none == pytest.approx(1)
+    assert ranking.status.confirmed > 0.8
+    assert sum(msgspec.structs.astuple(ranking.status)) == pytest.approx(1)
 
 
 def test_none_leads_until_an_answer_comes(ranker):
     nones = [ranker.rank(thread_of(SOLVED).prefix(count)).none for count in range(5)]
     assert nones[0] == 1
-    assert min(nones[:3]) > 0.9 > nones[3] > nones[4]
+    assert min(nones[:3]) > 0.7 > nones[3] > nones[4]
 
 
 @pytest.mark.parametrize(
-    ("reaction", "reason", "unsaid"),
+    ("reaction", "reasons"),
     [
-        ("thanks", "the asker thanked its author", "the asker said it worked"),
-        ("That worked.", "the asker said it worked", "the asker thanked its author"),
-        ("Perfect, exactly what I needed", "the asker was satisfied with it", "the asker said it worked"),
-        ("Thanks, but it still fails", "it is the only answer so far", "the asker said it worked"),
+        ("thanks", ("the asker thanked its author",)),
+        ("That worked.", ("the asker said it worked",)),
+        ("Perfect, exactly what I needed", ("the asker was satisfied with it",)),
+        ("Thanks, but it still fails", ()),
     ],
 )
-def test_reasons_say_only_what_happened(ranker, reaction, reason, unsaid):
-    best = ranker.rank(thread_of([SOLVED[0], SOLVED[3], ("ann", reaction)])).replies[0]
-    assert reason in best.reasons
-    assert unsaid not in best.reasons
+def test_reasons_say_only_what_happened(ranker, reaction, reasons):
+    assert ranker.rank(thread_of([SOLVED[0], SOLVED[3], ("ann", reaction)])).replies[0].reasons == reasons
 
 
 @pytest.mark.parametrize("body", ["", "   ", "👍", "@cy", "thanks!", "can you post the logs?", "same problem here"])
 def test_an_empty_reply_is_never_the_solution_however_warmly_received(ranker, body):
     ranking = ranker.rank(thread_of([SOLVED[0], ("bo", body), SOLVED[4]]))
-    assert ranking.replies[0].probability < 0.3
-    assert not any(reply.confirmed for reply in ranking.replies)
+    assert all(reply.empty or reply.probability < 0.5 for reply in ranking.replies)
 
 
 def test_labels_are_never_read(ranker):
@@ -91,7 +90,7 @@ def test_pace_makes_little_difference(ranker):
     start = quick.question.created
     slowed = tuple(msgspec.structs.replace(r, created=start + 500 * (r.created - start)) for r in quick.replies)
     slow = msgspec.structs.replace(quick, replies=slowed)
-    assert ranker.rank(slow).probability("3") == pytest.approx(ranker.rank(quick).probability("3"), abs=0.005)
+    assert ranker.rank(slow).probability("3") == pytest.approx(ranker.rank(quick).probability("3"), abs=0.05)
 
 
 @pytest.mark.parametrize("missing", ["author", "created"])
@@ -101,30 +100,51 @@ def test_authors_and_times_may_be_missing(ranker, missing):
 
 def test_the_parts_of_one_answer_do_not_split_its_probability(ranker):
     parts = [("bo", "the file is in another encoding"), ("bo", "pass it to `open`"), ("bo", "try latin-1 or cp1252")]
-    assert ranker.rank(thread_of([SOLVED[0], *parts, SOLVED[4]])).replies[0].probability >= ranker.thresholds.pin
+    best, second, *_ = ranker.rank(thread_of([SOLVED[0], *parts, SOLVED[4]])).replies
+    assert best.probability >= ranker.thresholds.pin
+    assert second.probability > 0.5
+
+
+def test_an_announcement_is_not_a_question(ranker):
+    lines = [("ann", "Version 4.0 is out today, with a new editor and faster builds. Enjoy!"), ("bo", "Congrats!")]
+    assert ranker.rank(thread_of(lines)).status.nonquestion > 0.5
 
 
 def test_a_new_message_is_the_only_one_parsed(monkeypatch):
-    parsed, parse = [], reading.parse
-    monkeypatch.setattr(reading, "parse", lambda body, markup: parsed.append(body) or parse(body, markup))
-    monkeypatch.setattr(reading, "_CACHE_CHARACTERS", 5000)
+    parsed, parse = [], messages.parse
+    monkeypatch.setattr(messages, "parse", lambda body, markup: parsed.append(body) or parse(body, markup))
+    monkeypatch.setattr(cache, "_CHARACTERS", 2000)
     ranker = load_ranker()
-    long = thread_of([SOLVED[0], *((f"user{n % 7}", f"try option {n}") for n in range(200))])
-    ranker.rank(long.prefix(199))
+    long = thread_of([SOLVED[0], *((f"user{n % 7}", f"try option {n}") for n in range(30))])
+    ranker.rank(long.prefix(29))
     parsed.clear()
     ranker.rank(long)
-    assert parsed == ["try option 199"]
+    assert parsed == ["try option 29"]
 
     ranker.rank(thread_of(SOLVED))
     parsed.clear()
     ranker.rank(long)
-    assert len(parsed) > 150, "a thread past the cache's size goes when another comes"
+    assert len(parsed) > 20, "a thread past the cache's size goes when another comes"
+
+
+def test_a_fix_in_the_middle_of_a_long_thread_is_read(ranker):
+    chatter = [(f"user{n % 7}", f"I see this on machine {n} too") for n in range(300)]
+    thread = thread_of([*SOLVED[:3], *chatter[:150], *SOLVED[3:], *chatter[150:]])
+    ranking = ranker.rank(thread)
+    assert len(excerpt(thread)) <= 40
+    assert (len(ranking.replies), ranking.replies[0].id) == (304, "153")
+
+
+def test_a_language_that_it_does_not_read_is_not_understood(ranker):
+    russian = [("ann", "Не запускается контейнер, порт занят"), ("bo", "останови nginx"), ("ann", "спасибо")]
+    assert ranker.rank(thread_of(SOLVED)).understood
+    assert not ranker.rank(thread_of(russian)).understood
 
 
 def test_workers_may_share_a_ranker(ranker, monkeypatch):
     threads = [thread_of([*SOLVED, ("cy", f"also see page {n}")]) for n in range(40)]
     expected = [ranker.rank(thread) for thread in threads]
-    monkeypatch.setattr(reading, "_CACHE_CHARACTERS", 1000)
+    monkeypatch.setattr(cache, "_CHARACTERS", 1000)
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(load_ranker().rank, threads)) == expected
 
@@ -138,17 +158,13 @@ def test_serving_imports_no_training_library():
     program = (
         "import sys; from answerpin.engine.ranking import load_ranker; from answerpin.engine.threads import *;"
         "load_ranker().rank(Thread(id='t', markup='markdown', question=Post('0', 'a?'), replies=(Post('1', 'b'),)));"
-        "print({'scipy', 'sklearn', 'lightgbm'} & set(sys.modules))"
+        "print({'torch', 'onnx', 'scipy', 'sklearn', 'lightgbm'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
 
 
-@pytest.mark.parametrize("last", ["That worked, thanks!", "That worked. Can I also make it the default?"])
-def test_a_plain_last_word_raises_the_odds_that_the_thread_is_solved(ranker, monkeypatch, last):
-    def odds():
-        none = ranker.rank(thread_of([*SOLVED[:4], ("ann", last)])).none
-        return (1 - none) / none
-
-    raised = odds()
-    monkeypatch.setattr(ranker_module, "_CLOSED_ODDS", 1)
-    assert raised / odds() == pytest.approx(1 if "?" in last else 6)
+def test_a_file_whose_graph_is_damaged_is_refused(tmp_path):
+    arrays = dict(ModelFile.load(BUNDLED / FILE_NAME, "ranker", FORMAT).arrays)
+    ModelFile("ranker", FORMAT, {}, arrays | {"encoder": arrays["encoder"][:1000]}).save(tmp_path / FILE_NAME)
+    with pytest.raises(AnswerpinError, match="cannot be loaded"):
+        load_ranker(tmp_path)

@@ -1,26 +1,28 @@
 """Training the ranker on a small invented community."""
 
+import json
+from dataclasses import dataclass
 from itertools import islice
 from random import Random
 
 import msgspec
-import numpy as np
 import pytest
+import torch
+from click.testing import CliRunner
+from safetensors.torch import save_file
 
+from answerpin.bot.cli.main import main
+from answerpin.engine.predictions import RankedReply, Ranking
 from answerpin.engine.ranking import load_ranker
-from answerpin.engine.ranking.ranker import UNTRIED_CEILING
-from answerpin.engine.ranking.reading import ThreadReader
+from answerpin.engine.ranking.ranker import Verdict
 from answerpin.engine.thread_files import encode_thread
 from answerpin.engine.threads import Post, Thread
+from answerpin.engine.training import encoder, labels, networks
 from answerpin.engine.training import ranker as training
-from answerpin.engine.training import scorers
-from answerpin.engine.training.folds import folds_of
-from answerpin.engine.training.invented import chats
-from answerpin.engine.training.labels import Genre, Labelled, label
-from answerpin.engine.training.moments import Moment, moments_of
-from answerpin.engine.training.ranker import fit, train
-from answerpin.engine.training.thresholds import CAUTIOUS, Claim, fit_thresholds, pins, suggestions
-from answerpin.models.errors import AnswerpinError
+from answerpin.engine.training.examples import Example
+from answerpin.engine.training.labels import Labelled, ThreadStatus, label
+from answerpin.engine.training.synthetic import chats
+from answerpin.engine.training.thresholds import CAUTIOUS, fit_thresholds
 
 PARTS = ["cache", "driver", "firewall", "index", "proxy", "queue", "socket", "token"]
 
@@ -36,113 +38,136 @@ def invented(number):
     return Thread(id=str(number), markup="text", question=question, replies=tuple(replies), accepted=(replies[-2].id,))
 
 
-def test_a_small_file_gives_a_model_that_pins_new_threads(tmp_path, monkeypatch):
-    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
-    monkeypatch.setattr(scorers, "_NETWORKS", 1)
-    monkeypatch.setattr(scorers, "_ROUNDS", 40)
-    monkeypatch.setattr(training, "chats", lambda seed: islice(chats(seed), 20))
-    file = tmp_path / "threads.jsonl"
-    file.write_text("".join(encode_thread(invented(number)) + "\n" for number in range(100)))
-    summary = train([file], tmp_path, 0)
-    ranker = load_ranker(tmp_path)
-    assert "100 labelled threads" in summary
-    assert f"Pins at {ranker.thresholds.pin:.2f}: right" in summary
-    for thread in map(invented, range(100, 110)):
-        best = ranker.rank(thread).replies[0]
-        assert (best.id,) == thread.accepted
-        assert best.probability >= ranker.thresholds.pin
-
-
-def test_too_few_labels_are_refused_with_the_count():
-    unmarked = [msgspec.structs.replace(invented(number), accepted=()) for number in range(20)]
-    with pytest.raises(AnswerpinError, match=r"at least 10 threads .* these files have 3"):
-        fit([*unmarked, *map(invented, range(3))])
-
-
-def moments(thread, seed=0, verdict="?"):
-    bundled, item = load_ranker(), Labelled.of(thread, Genre.FORUM, "." * len(thread.replies), verdict)
-    return moments_of(item, ThreadReader(bundled.reader).conversation, bundled.reference_weights, seed)
-
-
 LONG = next(thread for thread in map(invented, range(20)) if len(thread.replies) == 6)
 
 
-def test_a_marked_thank_you_teaches_the_reply_that_it_thanks():
-    thread = invented(0)
-    whole, *_ = moments(msgspec.structs.replace(thread, accepted=(thread.replies[-1].id,)))
-    assert np.flatnonzero(whole.solves).tolist() == [len(thread.replies) - 2]
+@pytest.fixture
+def train(tmp_path, monkeypatch):
+    torch.set_num_threads(1)
+    monkeypatch.setattr(networks, "MEMBERS", 1)
+    monkeypatch.setattr(networks, "EPOCHS", 5)
+    monkeypatch.setattr(training, "invented", lambda seed: list(islice(chats(seed), 20)))
+
+    def run(threads, *options):
+        file = tmp_path / "threads.jsonl"
+        file.write_text("".join(encode_thread(thread) + "\n" for thread in threads))
+        return CliRunner().invoke(main, ["train", str(file), "--out", str(tmp_path), *map(str, options)])
+
+    return run
 
 
-def test_prefixes_before_the_solution_teach_none():
-    each = moments(LONG)
-    assert min(len(moment.rows) for moment in each) < 5
-    assert all(moment.solves.any() == (len(moment.rows) >= 5) for moment in each)
+def random_bert(folder, words, width=16):
+    """A folder as the Hugging Face hub gives it, with one untrained layer."""
+    torch.manual_seed(0)
+    layer = "encoder.layer.0"
+    tables = {"word": words, "position": 128, "token_type": 2}
+    weights = {f"embeddings.{name}_embeddings.weight": torch.randn(rows, width) for name, rows in tables.items()}
+    attention = ("self.query", "self.key", "self.value", "output.dense")
+    for name in (*(f"attention.{part}" for part in attention), "intermediate.dense", "output.dense"):
+        weights |= {f"{layer}.{name}.{part}": v for part, v in torch.nn.Linear(width, width).state_dict().items()}
+    for name in ("embeddings", f"{layer}.attention.output", f"{layer}.output"):
+        weights |= {f"{name}.LayerNorm.{part}": v for part, v in torch.nn.LayerNorm(width).state_dict().items()}
+    folder.mkdir()
+    save_file(weights, folder / "model.safetensors")
+    (folder / "config.json").write_text(json.dumps({"num_hidden_layers": 1, "num_attention_heads": 2}))
+    (folder / "tokenizer.json").write_bytes(load_ranker().encoder.vocabulary)
+    return folder
 
 
-@pytest.mark.parametrize(("verdict", "taught"), [("?", {4: 1}), ("5,1", {4: 1}), ("3", {4: 0.6, 2: 0.4})])
-def test_a_mark_and_a_judgement_share_a_threads_weight(verdict, taught):
-    assert {m.solves.argmax(): m.weight for m in moments(LONG, verdict=verdict) if m.is_whole} == taught
+@pytest.mark.parametrize("fine_tunes", [False, True])
+def test_a_small_file_gives_a_model_that_finds_the_answer_in_new_threads(train, tmp_path, fine_tunes):
+    bundled = load_ranker().encoder
+    options = ["--encoder", random_bert(tmp_path / "bert", bundled.tokenizer.get_vocab_size())] if fine_tunes else []
+    result = train(map(invented, range(100)), *options)
+    assert "fitted on 80 labelled threads" in result.output
+    ranker = load_ranker(tmp_path)
+    assert f"It pins at {ranker.thresholds.pin:.2f}" in result.output
+    assert (ranker.encoder.graph != bundled.graph) == fine_tunes
+    for thread in map(invented, range(100, 110)):
+        assert (ranker.rank(thread).replies[0].id,) == thread.accepted
 
 
-def test_the_seed_decides_the_moments():
-    first, again, *others = (b"".join(m.rows.tobytes() for m in moments(LONG, seed)) for seed in (0, *range(6)))
-    assert first == again
-    assert set(others) != {first}
+@pytest.mark.parametrize(
+    ("count", "options", "cause"),
+    [
+        (3, [], "these files have 3"),
+        (20, ["--validate", "nowhere"], "no labelled thread of nowhere"),
+        (20, ["--encoder", "."], "cannot load . as a BERT model"),
+        (20, ["--model", "grader", "--validate", "a"], "--validate applies only to the ranker"),
+    ],
+)
+def test_what_cannot_be_trained_is_refused_with_the_cause(train, count, options, cause):
+    unmarked = [msgspec.structs.replace(invented(number), accepted=()) for number in range(100, 120)]
+    result = train([*unmarked, *map(invented, range(count))], *options)
+    assert result.exit_code
+    assert cause in result.output
 
 
-def test_a_lone_answer_teaches_nothing():
-    thread = msgspec.structs.replace(LONG.prefix(1), accepted=("1",))
-    assert moments(thread) == label([thread]) == []
+def test_foreign_words_become_single_tokens_with_vectors(tmp_path, monkeypatch):
+    size = load_ranker().encoder.tokenizer.get_vocab_size()
+    folder = str(random_bert(tmp_path / "bert", size))
+    monkeypatch.setattr(encoder, "GLOSSARY_MODEL", folder)
+    network, before = encoder._pretrained(folder, 1)
+    texts = [f"Die Schiffsschraube ist leider schon wieder {word}" for word in ("kaputt", "verschwunden")]
+    after = encoder._add_foreign_words(network, before, texts)
+    assert len(after.encode("Schiffsschraube").ids) == 3 < len(before.encode("Schiffsschraube").ids)
+    assert len(network.words) == after.get_vocab_size() > size
 
 
-def test_labels_for_a_thread_of_another_length_are_ignored():
-    item = Labelled.of(LONG, Genre.FORUM, "an1af3", "3")
-    assert (item.judged, set(item.acts), item.solutions) == (None, {None}, (4,))
+def test_a_prefix_is_taught_only_the_reactions_that_it_holds():
+    example = Example.of(Labelled.of(LONG, "an1an3af5", "5", "C"), Random(0))
+    taught = [example.targets(length) for length in (3, 6, 7)]
+    assert [status for _, status in taught] == [ThreadStatus.OPEN, ThreadStatus.ANSWERED, ThreadStatus.CONFIRMED]
+    for verdict, posts in (
+        (Verdict.ACCEPTABLE, [[], [5], [5]]),
+        (Verdict.CONFIRMED, [[], [], [5]]),
+        (Verdict.DISPUTED, [[1], [1, 3], [1, 3]]),
+    ):
+        assert [verdicts[:, verdict].nonzero()[0].tolist() for verdicts, _ in taught] == posts
 
 
-def test_every_invented_chat_is_wholly_labelled_and_points_backwards():
+def test_marks_count_only_where_no_reading_fits(monkeypatch):
+    other = msgspec.structs.replace(LONG, id="other")
+    monkeypatch.setattr(labels, "read_labels", lambda *_: {LONG.id: ["an1an3af5", "5,3", "C"]})
+    assert [item.acceptable for item in label([LONG, other])] == [(5, 3)]
+    monkeypatch.setattr(labels, "read_labels", lambda *_: {LONG.id: ["af1", "1", "C"]})
+    assert [item.acceptable for item in label([LONG, other])] == [(5,), (5,)]
+
+
+def test_a_lone_marked_answer_teaches_nothing():
+    assert label([msgspec.structs.replace(LONG.prefix(1), accepted=("1",))]) == []
+
+
+def test_every_invented_chat_is_wholly_labelled():
     every = list(chats(0))
-    assert len(every) > 2000
-    for chat in every:
-        assert None not in chat.acts, chat.thread.id
-        assert all(0 <= place < len(chat.acts) for place in chat.judged), chat.thread.id
-        assert all(meant is None or 0 <= meant < place for place, meant in enumerate(chat.meant)), chat.thread.id
+    assert len(every) > 600
+    assert [chat.thread.id for chat in every if len(chat.acts) != len(chat.thread.posts)] == []
 
 
-def test_forums_are_held_out_whole():
-    threads = [msgspec.structs.replace(invented(number), community=f"forum{number % 5}") for number in range(50)]
-    items = label(Random(0).sample(threads, 50))
-    pairs = {(item.thread.community, fold) for item, fold in zip(items, folds_of(items), strict=True)}
-    assert len(pairs) == len({fold for _, fold in pairs}) == 5
+@dataclass
+class Dictated:
+    """A thread's title is its only reply's probability, and says whether the asker confirmed it."""
+
+    thresholds = CAUTIOUS
+
+    def rank(self, thread):
+        probability, confirmed = json.loads(thread.title)
+        return Ranking((RankedReply("1", probability, confirmed=confirmed),), 1 - probability)
 
 
-def test_slopes_are_those_of_the_likelihood():
-    solves = [np.array([False, True, True]), np.array([False, False])]
-    choices = scorers.Choices([Moment(Genre.FORUM, np.zeros((len(s), 1), "f"), s, 1, True) for s in solves])
-
-    def loss(scores):
-        odds = np.exp(scores)
-        return np.log(1 + odds[:3].sum()) - np.log(odds[1:3].sum()) + np.log(1 + odds[3:].sum())
-
-    scores = np.array([0.3, -1, 2, 0.5, -0.2])
-    numeric = [(loss(scores + step) - loss(scores - step)) / 2e-5 for step in np.eye(5) * 1e-5]
-    np.testing.assert_allclose(choices.slopes(scores), numeric, atol=1e-6)
+def outcomes(probability, confirmed, right, wrong):
+    thread = msgspec.structs.replace(LONG.prefix(1), title=json.dumps([probability, confirmed]))
+    return [Labelled.of(thread, "a", "1", "A")] * right + [Labelled.of(thread, "a", "-", "O")] * wrong
 
 
-def test_thresholds_rise_until_precision_is_reached():
-    def claims(probability, right, wrong):
-        return [Claim([probability], True)] * right + [Claim([probability], False)] * wrong
-
-    thresholds = fit_thresholds(
-        claims(0.95, 95, 5) + claims(0.845, 60, 40) + claims(0.7, 80, 20) + claims(0.555, 30, 70)
+def test_thresholds_rise_until_pins_are_precise_and_wrong_claims_rare():
+    pinned = outcomes(0.955, True, 60, 1) + outcomes(0.855, True, 10, 7)
+    thresholds, made = fit_thresholds(
+        pinned + outcomes(0.805, False, 200, 1) + outcomes(0.655, False, 9, 90), Dictated()
     )
-    assert (thresholds.pin, thresholds.suggest) == (0.85, 0.56)
-    assert fit_thresholds(claims(0.7, 500, 0) + claims(0.9, 500, 0)).pin > UNTRIED_CEILING
-    assert fit_thresholds(claims(0.95, 10, 0)) == CAUTIOUS
-    assert fit_thresholds(claims(0.92, 900, 100) + claims(0.96, 94, 6)).pin == CAUTIOUS.pin
+    assert (thresholds.pin, thresholds.suggest) == (0.86, 0.66)
+    assert (made.right_pins, made.pins, made.threads_with_a_wrong_claim) == (60, 61, 9)
 
 
-def test_a_reply_suggested_and_then_pinned_counts_as_both():
-    claims = [Claim([0.3, 0.7, 0.95], True), Claim([0.95, 0.7], False), Claim([0.3], False)]
-    assert pins(claims, CAUTIOUS.pin) == [True, False]
-    assert suggestions(claims, CAUTIOUS) == [True]
+def test_too_few_pins_leave_the_thresholds_as_they_were():
+    assert fit_thresholds(outcomes(0.95, True, 10, 0), Dictated())[0] == CAUTIOUS

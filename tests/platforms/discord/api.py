@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import time
 from collections import OrderedDict, defaultdict, deque
 from dataclasses import dataclass, field
@@ -9,13 +10,28 @@ from itertools import islice
 from typing import NamedTuple
 
 from aiohttp import web
+from discord import Locale
 
 from tests.platforms.discord.gateway import Gateway
-from tests.platforms.discord.state import HISTORY, MANAGE_THREADS, PIN, SEND_IN_THREADS, Channel, State, stamp
+from tests.platforms.discord.state import (
+    CREATE_THREADS,
+    EMBED,
+    HISTORY,
+    MANAGE_THREADS,
+    PIN,
+    PIN_NOTICE,
+    SEND,
+    SEND_IN_THREADS,
+    TEXT,
+    Channel,
+    State,
+    stamp,
+)
 
 EPHEMERAL = 64
 _MESSAGE, _DEFERRED, _MODAL = 4, 5, 9
 _PINS = 250
+_LOCALES = {locale.value for locale in Locale}
 _NONCE_SECONDS = 120
 
 
@@ -55,6 +71,7 @@ class Api:
         self.acknowledge_within = 3.0
         self.sessions_left = 1000
         self.interactions_url = None
+        self.deletes_when_archived = True  # As the documentation says. Many reports say otherwise.
         self._nonces = OrderedDict()
 
     async def start(self):
@@ -69,10 +86,11 @@ class Api:
             ("GET", "/guilds/{guild_id}", None, lambda call: self.state.guild_payload(self._guild(call))),
             ("GET", "/guilds/{guild_id}/members/{user_id}", None, self._member),
             ("GET", "/guilds/{guild_id}/threads/active", None, self._active),
-            ("GET", commands, None, lambda call: list(self._guild(call).commands.values())),
+            ("GET", commands, None, self._commands),
             ("POST", commands, "command", self._add_command),
             ("GET", channel, "channel", lambda call: self._channel(call).data),
-            ("PATCH", channel, "tag", self._retag),
+            ("PATCH", channel, "modify", self._modify),
+            ("POST", channel + "/messages/{message_id}/threads", "thread", self._start_thread),
             ("GET", channel + "/threads/archived/public", None, self._archived),
             ("GET", channel + "/messages", "read", self._history),
             ("POST", channel + "/messages", "post", self._post),
@@ -84,7 +102,7 @@ class Api:
             ("DELETE", channel + "/messages/{message_id}", "delete", self._delete),
             ("GET", channel + "/messages/{message_id}/reactions/{emoji_name}", None, self._reactors),
             ("POST", "/interactions/{interaction_id}/{interaction_token}/callback", None, self._acknowledge),
-            ("POST", "/webhooks/{webhook_id}/{webhook_token}", None, self._follow_up),
+            ("PATCH", "/webhooks/{webhook_id}/{webhook_token}/messages/@original", None, self._replace_deferred),
         ]:
             app.router.add_route(method, "/api/v10" + route, self._serving(route, kind, handler))
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
@@ -138,8 +156,13 @@ class Api:
             raise Failure(404, 10007)
         return self.state.member(guild, self.state.users[user])
 
+    def _commands(self, call):
+        commands = list(self._guild(call).commands.values())
+        return commands if call.query.get("with_localizations") == "true" else list(map(_unlocalised, commands))
+
     def _add_command(self, call, body):
         guild = self._guild(call)
+        _check_localisations(body)
         command = {key: value for key, value in body.items() if value not in (None, [])}
         command = {"description": "", **command, "id": self.state.snowflake(), "guild_id": guild.id}
         guild.commands[body["name"]] = command | {"application_id": self.state.bot["id"], "version": "1"}
@@ -203,7 +226,8 @@ class Api:
         return _page((users[its] for its in sorted(users) if its > call.query.get("after", "")), call, 100)[0]
 
     def _post(self, call, body):
-        channel = self._writable(call, SEND_IN_THREADS, revives=True)
+        needed = SEND_IN_THREADS if self._channel(call).parent else SEND
+        channel = self._writable(call, needed | (EMBED if body.get("embeds") else 0), revives=True)
         if channel.parent and not channel.data.get("last_message_id"):
             raise Failure(403, 40058)
         nonces, nonce = self._nonces, body.get("nonce")
@@ -211,10 +235,17 @@ class Api:
             nonces.popitem(last=False)
         if body.get("enforce_nonce") and nonce in nonces:
             return nonces[nonce][1]
-        message = self.state.send(channel, self.state.bot, **checked(body))
+        message = self.state.send(channel, self.state.bot, mentions=self._pinged(body), **checked(body))
         nonces[nonce] = time.monotonic(), message
         self.writes.append("post")
         return message
+
+    def _pinged(self, body):
+        """Every member whom the content mentions, unless `allowed_mentions` says otherwise."""
+        allowed = body.get("allowed_mentions", {"parse": ["users"]})
+        mentioned = re.findall(r"<@!?(\d+)>", body.get("content") or "")
+        listed = set(map(str, allowed.get("users", ())))
+        return [self.state.users[its] for its in mentioned if "users" in allowed["parse"] or its in listed]
 
     def _edit(self, call, body):
         channel = self._writable(call, 0)
@@ -227,10 +258,13 @@ class Api:
 
     def _delete(self, call):
         channel = self._channel(call)
-        if self._message(call, channel)["author"] != self.state.bot:
+        if channel.metadata.get("archived") and (channel.metadata["locked"] or not self.deletes_when_archived):
+            raise Failure(400, 50083)
+        message = self._message(call, channel)
+        if message["author"] != self.state.bot:
             raise Failure(403, 50013)
-        self.state.delete(channel, call.match_info["message_id"])
-        self.writes.append("delete")
+        self.state.delete(channel, message["id"])
+        self.writes.append("notice" if message["type"] == PIN_NOTICE else "delete")
 
     def _pin(self, call):
         channel, pinned = self._writable(call, PIN), call.method == "PUT"
@@ -243,13 +277,31 @@ class Api:
             self.state.set_pinned(channel, message, self.state.bot, pinned)
             self.writes.append("pin" if pinned else "unpin")
 
-    def _retag(self, call, body):
-        thread, tags = self._writable(call, MANAGE_THREADS), body["applied_tags"]
-        if len(tags) > 5 or not set(tags) <= {tag["id"] for tag in thread.parent.data["available_tags"]}:
-            raise Failure(400, 50035)
+    def _modify(self, call, body):
+        """Anyone who may write can reopen a thread. The rest is for its owner and for those who manage threads."""
+        thread, reopens = self._channel(call), body.get("archived") is False
+        is_owner = thread.data["owner_id"] == self.state.bot["id"]
+        self._writable(
+            call, SEND_IN_THREADS if is_owner or body == {"archived": False} else MANAGE_THREADS, revives=reopens
+        )
+        tags = body.get("applied_tags", ())
+        _require(len(tags) <= 5 and set(tags) <= {tag["id"] for tag in thread.parent.data["available_tags"]})
+        _require(1 <= len(body.get("name", "unchanged").strip()) <= 100)
         self.state.update_thread(thread, **body)
-        self.writes.append("tag")
+        kinds = {"archived": "reopen" if reopens else "archive", "applied_tags": "tag", "name": "rename"}
+        self.writes += [kinds[field] for field in body]
         return thread.data
+
+    def _start_thread(self, call, body):
+        channel = self._channel(call, CREATE_THREADS | HISTORY)
+        if channel.data["type"] != TEXT:
+            raise Failure(400, 50024)
+        message = self._message(call, channel)
+        if message["id"] in self.state.channels:
+            raise Failure(400, 160004)
+        _require(1 <= len(body["name"].strip()) <= 100)
+        self.writes.append("thread")
+        return self.state.start_thread(channel, message, self.state.bot, body["name"]).data
 
     def _acknowledge(self, call, body):
         its = self.interactions.get(call.match_info["interaction_token"])
@@ -266,8 +318,8 @@ class Api:
         its.acknowledged, its.flags = True, data.get("flags", 0)
         return {"interaction": {"id": call.match_info["interaction_id"], "type": its.kind}}
 
-    def _follow_up(self, call, body):
-        """The first one takes the place of "thinking", and is as private as that was."""
+    def _replace_deferred(self, call, body):
+        """This takes the place of "thinking", and is as private as that was."""
         its = self.interactions.get(call.match_info["webhook_token"])
         if its is None or not its.acknowledged:
             raise Failure(404, 10015)
@@ -315,3 +367,17 @@ def _check_form(interaction, form):
     for label in form["components"]:
         text = label["component"]
         _require(len(label["label"]) <= 45 and len(text.get("value", "")) <= text.get("max_length", 4000) <= 4000)
+
+
+def _unlocalised(command):
+    kept = {key: value for key, value in command.items() if not key.endswith("_localizations")}
+    return kept | ({"options": list(map(_unlocalised, kept["options"]))} if "options" in kept else {})
+
+
+def _check_localisations(command):
+    for name, most in (("name", 32), ("description", 100)):
+        for locale, text in (command.get(f"{name}_localizations") or {}).items():
+            if locale not in _LOCALES or not 1 <= len(text) <= most:
+                raise Failure(400, 50035)
+    for option in command.get("options") or ():
+        _check_localisations(option)

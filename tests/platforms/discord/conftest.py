@@ -9,6 +9,7 @@ from tests.platforms.discord.state import FORUM
 from tests.platforms.discord.world import World
 
 SPEC = Path(__file__).parents[4] / "shared/platforms/specs/discord/openapi/openapi.json"
+BOOLEANS = {"0": False, "false": False, "1": True, "true": True}
 
 
 @pytest.fixture
@@ -39,13 +40,20 @@ def conform(request):
     for name, text in request.query.items():
         _validate(_typed(text, parameters[name]), parameters[name])
     if request.body is not None:
-        _validate(request.body, operation["requestBody"]["content"]["application/json"]["schema"])
+        _validate(_ids_as_text(request.body), operation["requestBody"]["content"]["application/json"]["schema"])
+
+
+def _ids_as_text(body):
+    """discord.py itself writes the members who may be mentioned as numbers, where the description has strings."""
+    if isinstance(body, dict) and (users := (body.get("allowed_mentions") or {}).get("users")):
+        return body | {"allowed_mentions": body["allowed_mentions"] | {"users": list(map(str, users))}}
+    return body
 
 
 def _typed(text, schema):
     if "$ref" in schema:
         schema = _spec()["components"]["schemas"][schema["$ref"].rpartition("/")[2]]
-    return {"integer": int, "boolean": {"0": False, "1": True}.get}.get(schema.get("type"), str)(text)
+    return {"integer": int, "boolean": BOOLEANS.get}.get(schema.get("type"), str)(text)
 
 
 def _validate(value, schema):

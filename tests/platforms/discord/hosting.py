@@ -36,7 +36,7 @@ class HostedBot(Bot):
             await self.connected()
 
     async def connected(self):
-        await until(lambda: self.service.outposts[0].is_current, "the extension to connect")
+        await until(lambda: self.service.communities[0].is_current, "the extension to connect")
 
     async def stop(self):
         if EXTENSION in self.host.extensions:

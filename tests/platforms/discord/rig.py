@@ -1,4 +1,4 @@
-"""The adapter alone, talking to a desk that only takes notes."""
+"""The adapter alone, talking to a host that only takes notes."""
 
 import asyncio
 import tomllib
@@ -6,14 +6,14 @@ from contextlib import asynccontextmanager
 
 import msgspec
 
+from answerpin.adapters.cards import Card, Line
 from answerpin.adapters.discord.adapter import create
 from answerpin.adapters.discord.settings import DiscordSettings
-from answerpin.bot.wording import say
-from answerpin.engine.events import Place, Posted
+from answerpin.engine.events import Posted, ThreadRef
 from tests.platforms.world import until
 
 
-class RecordingDesk:
+class RecordingHost:
     def __init__(self):
         self.events, self.refreshed, self.states, self.problems, self.calls = [], [], [], [], []
         self.memory = {}
@@ -37,18 +37,18 @@ class RecordingDesk:
         self.states.append("resumed")
 
     async def locate(self, channel, post):
-        return next((e.place for e in self.of(Posted) if (e.place.channel, e.post.id) == (channel, post)), None)
+        return next((e.ref for e in self.of(Posted) if (e.ref.channel, e.post.id) == (channel, post)), None)
 
     async def press(self, *arguments):
         self.calls.append(arguments)
-        return say("noted")
+        return Card((Line(("noted",)),))
 
-    check = command = press
+    check = command = search = press
 
-    async def recall(self, key):
+    async def get_state(self, key):
         return self.memory.get(key)
 
-    async def remember(self, key, value):
+    async def set_state(self, key, value):
         self.memory[key] = value
 
     def problem(self, text):
@@ -59,11 +59,11 @@ class RecordingDesk:
 
 
 class Rig:
-    def __init__(self, world, behaviour=None):
+    def __init__(self, world, settings=None):
         table = tomllib.loads(world.config("help"))["communities"]["help"]
-        table |= {"name": "help", "channels": dict.fromkeys(table["channels"], behaviour or {})}
-        self.world, self.desk = world, RecordingDesk()
-        self.adapter = create(msgspec.convert(table, DiscordSettings), self.desk)
+        table |= {"name": "help", "channels": dict.fromkeys(table["channels"], settings or {})}
+        self.world, self.host = world, RecordingHost()
+        self.adapter = create(msgspec.convert(table, DiscordSettings), self.host)
 
     async def __aenter__(self):
         try:
@@ -77,7 +77,7 @@ class Rig:
         await self.adapter.close()
 
     def place(self, thread):
-        return Place("help", self.world.channel, thread)
+        return ThreadRef("help", self.world.channel, thread)
 
     async def read(self, thread, kind=Posted):
         return [event for event in (await self.adapter.read(self.place(thread))).events if isinstance(event, kind)]
@@ -87,18 +87,19 @@ class Rig:
         state = self.world.state
         thread = state.add_thread(self.world.help, state.user("dee"), "marker")
         state.send(thread, state.user("dee"), "marker")
-        await until(lambda: self.desk.events and self.desk.events[-1].place.thread == thread.id, "the marker")
-        self.desk.events = [event for event in self.desk.events if event.place.thread != thread.id]
-        self.desk.refreshed = [its for its in self.desk.refreshed if its != thread.id]
+        await until(lambda: self.host.events and self.host.events[-1].ref.thread == thread.id, "the marker")
+        self.host.events = [event for event in self.host.events if event.ref.thread != thread.id]
+        self.host.refreshed = [its for its in self.host.refreshed if its != thread.id]
 
 
 @asynccontextmanager
-async def listening(world, behaviour=None):
-    async with Rig(world, behaviour) as rig:
+async def listening(world, settings=None, memory=()):
+    async with Rig(world, settings) as rig:
+        rig.host.memory.update(memory)
         task = asyncio.create_task(rig.adapter.listen())
         try:
-            await until(lambda: "connected" in rig.desk.states or task.done(), "the adapter to connect")
-            rig.desk.states[:] = rig.desk.states[-1:]
+            await until(lambda: "connected" in rig.host.states or task.done(), "the adapter to connect")
+            rig.host.states[:] = rig.host.states[-1:]
             yield rig
         finally:
             failure = task.exception() if task.done() else None

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 ADMINISTRATOR, MANAGE_GUILD, VIEW, MANAGE_MESSAGES, EMBED, HISTORY = (1 << n for n in (3, 5, 10, 13, 14, 16))
-MANAGE_THREADS, SEND_IN_THREADS, PIN = (1 << n for n in (34, 38, 51))
+SEND, MANAGE_THREADS, CREATE_THREADS, SEND_IN_THREADS, PIN = (1 << n for n in (11, 34, 35, 38, 51))
 EVERYTHING = (1 << 53) - 1
 TEXT, PUBLIC_THREAD, PRIVATE_THREAD, FORUM = 0, 11, 12, 15
 PIN_NOTICE, THREAD_NOTICE, REPLY, STARTER_REFERENCE = 6, 18, 19, 21
+HAS_THREAD = 1 << 5
 EPOCH = 1_420_070_400_000
 
 
@@ -138,6 +139,14 @@ class State:
         self._touch(thread)
         return thread
 
+    def start_thread(self, parent, message, owner, name):
+        """A thread on a message in a text channel has that message's id, and opens with a reference to it."""
+        thread = self.add_thread(parent, owner, name, its_id=message["id"])
+        reference = {"channel_id": parent.id, "message_id": message["id"]}
+        self.send(thread, owner, "", type=STARTER_REFERENCE, message_reference=reference)
+        message["flags"] |= HAS_THREAD
+        return thread
+
     def update_thread(self, thread, *, archived=None, locked=None, **fields):
         thread.data |= fields
         if locked is not None:
@@ -235,7 +244,10 @@ class State:
             if users
         ]
         hidden = not self.content_intent and message["author"] != self.bot and self.bot not in message["mentions"]
-        return message | {"reactions": reactions} | ({"content": "", "attachments": [], "embeds": []} if hidden else {})
+        blank = {"content": "", "attachments": [], "embeds": []} if hidden else {}
+        if forwards := message.get("message_snapshots"):
+            blank = blank | {"message_snapshots": [{"message": its["message"] | blank} for its in forwards]}
+        return message | {"reactions": reactions} | blank
 
     def member(self, guild, user):
         roles = guild.members.get(user["id"], [])

@@ -48,7 +48,7 @@ async def test_the_host_keeps_its_commands_listeners_mentions_and_pins(world, tm
     await bot.start(wait=False)  # Before the host has signed in.
     async with running(host, world):
         await bot.connected()
-        assert (set(world.guild.commands), theirs["id"]) == ({"roll", "answerpin", "Mark as solution"}, "1")
+        assert (set(world.guild.commands), theirs["id"]) == ({"roll", "answerpin", "solved", "Mark as solution"}, "1")
         form = await world.slash("dee", "answerpin check")
         assert "Before you post" in (await world.submit("dee", form, title=TITLE, body=VAGUE))["content"]
         thread, answer = await solved_thread(world)
@@ -81,7 +81,7 @@ async def test_a_sharded_host_is_followed_on_the_servers_own_shard(world, tmp_pa
         thread, answer = await solved_thread(world)
         await shows(bot, world, thread, pins=[answer], about=[answer])
         host.dispatch("shard_disconnect", 0)
-        await until(lambda: bot.service.outposts[0].state == "connecting")
+        await until(lambda: bot.service.communities[0].state == "connecting")
 
 
 async def test_a_host_without_the_intent_is_told_at_once():

@@ -6,8 +6,9 @@ from typing import get_args
 import pytest
 
 from answerpin.adapters.contract import Command
-from answerpin.bot.wording import receipt
-from answerpin.engine.events import Actor, Place
+from answerpin.bot.chat.member_views import receipt
+from answerpin.engine.events import Actor, ThreadRef
+from answerpin.engine.text import ENGLISH
 from tests.platforms.discord import state as s
 from tests.platforms.discord.rig import listening
 
@@ -38,14 +39,14 @@ async def test_every_command_is_reachable_and_registered_only_once(world):
         async with listening(world) as rig:
             for name in get_args(Command):
                 await world.command("ann", name)
-            assert [call[0] for call in rig.desk.calls] == list(get_args(Command))
-    assert sum(r.method == "POST" and r.route.endswith("/commands") for r in world.api.requests) == 3
+            assert [call[0] for call in rig.host.calls] == list(get_args(Command))
+    assert sum(r.method == "POST" and r.route.endswith("/commands") for r in world.api.requests) == 4
 
 
 async def test_commands_cover_only_the_channels_that_the_member_moderates_or_reads(rig, world, staff):
     for name in ("ann", "bo", "mod", "admin"):
         await world.command(name, "queue")
-    assert [call[1:] for call in rig.desk.calls] == [
+    assert [call[1:3] for call in rig.host.calls] == [
         (actor(world, "ann"), [world.channel]),
         (actor(world, "bo", True), [staff.id]),
         (actor(world, "mod", True), world.watched),
@@ -53,13 +54,19 @@ async def test_commands_cover_only_the_channels_that_the_member_moderates_or_rea
     ]
 
 
+async def test_a_search_covers_the_channels_that_the_member_reads(rig, world, staff):
+    for name in ("ann", "bo"):
+        await world.search(name, "no sound")
+    assert [call[1:3] for call in rig.host.calls] == [([world.channel], "no sound"), (world.watched, "no sound")]
+
+
 async def test_a_button_is_judged_by_the_rights_in_its_threads_channel(rig, world, staff):
     thread = await world.ask("ann", "Title", "question")
     elsewhere = await world.ask("bo", "Title", "question", channel=staff)
-    place = Place("help", staff.id, elsewhere)
-    note = await rig.adapter.post_note(place, "answer", "k" * 20, receipt("about another channel", rig.place(thread)))
+    place = ThreadRef("help", staff.id, elsewhere)
+    note = await rig.adapter.post_note(place, "answer", "k" * 20, receipt(ENGLISH, "marked", rig.place(thread)))
     await world.click("bo", world.find(elsewhere, note)[1], "Undo")
-    assert rig.desk.calls[0][:4] == ("undo", rig.place(thread), None, actor(world, "bo"))
+    assert rig.host.calls[0][:4] == ("undo", rig.place(thread), None, actor(world, "bo"))
 
 
 async def test_a_draft_is_checked_for_readable_channels_and_can_be_revised_after_a_restart(world, staff):
@@ -67,20 +74,20 @@ async def test_a_draft_is_checked_for_readable_channels_and_can_be_revised_after
     async with listening(world) as rig:
         answer = await world.submit("ann", await world.slash("ann", "answerpin check"), title=" Title ", body=body)
         await world.submit("mod", await world.slash("mod", "check"), staff, title="", body="text")
-        assert [call[1:4] for call in rig.desk.calls] == [
+        assert [call[1:4] for call in rig.host.calls] == [
             ([world.channel], "Title", body),
             ([world.channel, staff.id], None, "text"),
         ]
-        assert rig.desk.calls[1][-1] == staff.id
+        assert rig.host.calls[1][-1] == staff.id
     async with listening(world) as rig:
         form = await world.click("ann", answer, "Revise and check again")
         assert [label["component"]["value"] for label in form["components"]] == ["Title", body]
         await world.submit("ann", form, title="Title", body="revised")
-        assert rig.desk.calls[0][3] == "revised"
+        assert rig.host.calls[0][3] == "revised"
 
 
 async def test_the_acknowledgement_comes_first_and_the_confirmation_last(rig, world):
-    stored, press = asyncio.Event(), rig.desk.press
+    stored, press = asyncio.Event(), rig.host.press
 
     async def slowly(*arguments):
         assert [interaction.acknowledged for interaction in world.api.interactions.values()] == [True]
@@ -88,7 +95,7 @@ async def test_the_acknowledgement_comes_first_and_the_confirmation_last(rig, wo
         stored.set()
         return await press(*arguments)
 
-    rig.desk.press = slowly
+    rig.host.press = slowly
     assert await world.undo(await world.ask("ann", "Title", "question"), "ann") == "noted"
     assert stored.is_set()
 
@@ -99,10 +106,10 @@ async def test_a_press_delivered_twice_counts_once_and_a_late_one_not_at_all(rig
     await world.undo(thread, "ann")
     world.api.acknowledge_within = 0
     assert await world.slash("ann", "answerpin undo", world.thread(thread)) is None
-    assert len(rig.desk.calls) == 1
+    assert len(rig.host.calls) == 1
 
 
 async def test_commands_that_discord_refuses_do_not_stop_the_bot(world):
     world.fail("command", 403, code=50001)
     async with listening(world) as rig:
-        assert "applications.commands" in rig.desk.problems[0]
+        assert "applications.commands" in rig.host.problems[0]

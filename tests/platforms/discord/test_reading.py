@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from answerpin.adapters.contract import Gone, Impossible, Refused, Retry
-from answerpin.engine.events import Described, Feedback, PinsSeen, Place, Reacted, Skipped
+from answerpin.adapters.contract import NeedsAdmin, NotFound, NotPossible, TransientError
+from answerpin.engine.events import Feedback, PinsSeen, Reacted, Skipped, ThreadRef
 from answerpin.engine.markup import Kind, parse
 from tests.platforms.discord import state as s
 from tests.platforms.discord.rig import Rig
@@ -46,7 +46,7 @@ async def test_a_deleted_question_is_not_replaced_by_a_reply(rig, world):
 
 async def test_a_forum_post_whose_first_message_is_late_is_tried_again(rig, world):
     thread = world.state.add_thread(world.help, world.state.user("ann"), "Title")
-    with pytest.raises(Retry):
+    with pytest.raises(TransientError):
         await rig.read(thread.id)
     world.state.send(thread, world.state.user("ann"), "question", id=thread.id)
     assert [event.question for event in await rig.read(thread.id)] == [True]
@@ -56,7 +56,7 @@ async def test_missing_history_permission_is_not_an_empty_thread(rig, world):
     thread = await world.ask("ann", "Title", "question")
     world.state.overwrite(world.help, world.bot_role, deny=s.HISTORY)
     for call in (rig.read(thread), rig.adapter.find_note(rig.place(thread), "answer")):
-        with pytest.raises(Refused, match="Read Message History"):
+        with pytest.raises(NeedsAdmin, match="Read Message History"):
             await call
 
 
@@ -65,20 +65,20 @@ async def test_hidden_text_is_not_an_empty_message(rig, world, visible):
     thread = await world.ask("ann", "Title", "question")
     await world.reply(thread, "bo", "reply", **({"mentions": [world.state.bot]} if "mentions" in visible else visible))
     world.state.content_intent = False
-    with pytest.raises(Refused, match="Message Content Intent"):
+    with pytest.raises(NeedsAdmin, match="Message Content Intent"):
         await rig.read(thread)
 
 
 async def test_only_a_thread_that_is_gone_counts_as_gone(rig, world):
     thread = await world.ask("ann", "Title", "question")
     world.fail("channel", 404)
-    with pytest.raises(Retry):
+    with pytest.raises(TransientError):
         await rig.read(thread)
     world.state.overwrite(world.help, world.bot_role, deny=s.VIEW)
-    with pytest.raises(Refused, match="View Channel"):
+    with pytest.raises(NeedsAdmin, match="View Channel"):
         await rig.read(thread)
     world.state.delete_thread(world.thread(thread))
-    with pytest.raises(Gone):
+    with pytest.raises(NotFound):
         await rig.read(thread)
 
 
@@ -86,11 +86,11 @@ async def test_only_a_thread_that_is_gone_counts_as_gone(rig, world):
 async def test_private_and_unwatched_threads_are_never_read_or_listed(rig, world):
     private = world.state.add_thread(world.help, world.state.user("ann"), "Secret", kind=s.PRIVATE_THREAD)
     elsewhere = await world.ask("ann", "Title", "question", channel=world.lobby)
-    assert (await rig.adapter.threads(world.channel, None, None)).places == []
-    with pytest.raises(Gone):
+    assert (await rig.adapter.threads(world.channel, None, None)).refs == []
+    with pytest.raises(NotFound):
         await rig.read(private.id)
-    for place in (rig.place(elsewhere), Place("help", world.lobby.id, elsewhere), rig.place("imported-7")):
-        with pytest.raises(Impossible):
+    for place in (rig.place(elsewhere), ThreadRef("help", world.lobby.id, elsewhere), rig.place("imported-7")):
+        with pytest.raises(NotPossible):
             await rig.adapter.read(place)
 
 
@@ -113,14 +113,21 @@ async def test_files_stickers_forwards_and_replies_reach_the_engine(rig, world):
     assert (forward.body, forward.reply_to) == ("> try\n> this", None)
 
 
-async def test_the_solved_tag_is_kept_from_the_models(world):
-    world.settings = 'solved_tag = "solved"'
-    thread = await world.ask("ann", "Title", "question")
-    world.state.update_thread(
-        world.thread(thread), applied_tags=[t["id"] for t in world.help.data["available_tags"][:2]]
+async def test_a_forward_keeps_its_code_embeds_and_stickers_and_is_never_the_senders_words(rig, world):
+    embeds = [{"type": "rich", "title": "Build failed", "fields": [{"name": "Step", "value": "lint"}]}]
+    embeds.append({"type": "article", "title": "A link preview"})
+    text = "That worked! ```py\nif a:\n    b()\n``` Thanks"
+    forwarded = world.state.new_message(world.lobby, world.state.user("dee"), text, embeds=embeds, **STICKER)
+    reference = {"type": 1, "channel_id": world.lobby.id, "message_id": forwarded["id"]}
+    thread = await world.ask(
+        "ann", "Title", "", message_reference=reference, message_snapshots=[{"message": forwarded}]
     )
-    async with Rig(world) as rig:
-        assert [(event.title, event.tags) for event in await rig.read(thread, Described)] == [("Title", ("a",))]
+    document = parse((await rig.read(thread))[0].post.body, "markdown")
+    assert document.quotes == ["That worked!", "Thanks\nBuild failed\nStep: lint"]
+    assert (document.code, document.prose) == (["if a:\n    b()"], "👋")
+    world.state.content_intent = False
+    with pytest.raises(NeedsAdmin, match="Message Content Intent"):
+        await rig.read(thread)
 
 
 @pytest.mark.parametrize(("everyone", "rights"), [(0, [True, True]), (s.PIN, [False, True])])
@@ -176,5 +183,5 @@ async def test_listing_pages_through_the_archive_and_stops_at_old_threads(rig, w
 async def test_a_listing_without_access_is_refused_and_not_empty(rig, world, lost):
     world.state.set_role(world.guild, world.guild.id, 0)
     world.permit(BOT_PERMISSIONS & ~lost)
-    with pytest.raises(Refused, match=world.channel):
+    with pytest.raises(NeedsAdmin, match=world.channel):
         await listed(rig, None)

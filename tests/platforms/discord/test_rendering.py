@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 
 from answerpin.adapters.cards import Button, Card, Line, Link
 from answerpin.adapters.discord.rendering import content, view
-from answerpin.engine.events import Place
+from answerpin.engine.events import ThreadRef
 from tests.platforms.discord.api import checked
 
 URL = "https://discord.com/channels/1234567890123456789/1234567890123456789/1234567890123456789"
@@ -87,6 +87,6 @@ def test_a_full_review_keeps_every_line_and_link():
 
 
 @settings(max_examples=30)
-@given(st.lists(st.builds(Button, texts, st.just("mark"), st.builds(Place, texts, texts, texts)), max_size=30))
+@given(st.lists(st.builds(Button, texts, st.just("mark"), st.builds(ThreadRef, texts, texts, texts)), max_size=30))
 async def test_buttons_fit(buttons):
     checked({"content": "text", "components": view(buttons).to_components()})

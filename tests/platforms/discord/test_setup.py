@@ -8,7 +8,7 @@ from urllib.parse import parse_qs, urlsplit
 import discord
 import pytest
 
-from answerpin.adapters.contract import Fatal, Refused, Retry
+from answerpin.adapters.contract import FatalError, NeedsAdmin, TransientError
 from answerpin.adapters.discord.invite import invite_link
 from answerpin.bot.config import load_config
 from answerpin.models.errors import AnswerpinError
@@ -59,6 +59,36 @@ async def test_the_diagnosis_names_each_thing_to_change(world):
     assert [cause in text for cause, text in zip(causes, failures, strict=True)] == [True] * len(causes)
 
 
+@pytest.mark.parametrize("kind", [s.TEXT])
+@pytest.mark.parametrize(
+    ("community", "channel", "ok", "said"),
+    [
+        ("", {}, True, "ignores every other message"),
+        ("", {"open_threads": True}, False, "Create Public Threads"),
+        ("", {"close_solved": True}, False, "Manage Threads"),
+        ("digest_channel = {lobby}", {}, False, "Send Messages"),
+        ("digest_channel = 404", {}, False, "correct `digest_channel`"),
+        ("helpers = [{role}]", {}, True, "is the role"),
+        ('helpers = ["@Helpers"]', {}, False, "not the id of a role or member"),
+    ],
+)
+async def test_the_diagnosis_asks_for_more_only_where_a_setting_needs_it(world, community, channel, ok, said):
+    world.settings = community.format(lobby=world.lobby.id, role=world.roles["cy"])
+    async with Rig(world, channel) as rig:
+        findings = await rig.adapter.diagnose()
+    assert [finding.ok for finding in findings if said in finding.text or not finding.ok] == [ok]
+
+
+async def test_a_digest_must_not_show_a_private_channels_questions_to_everyone(world):
+    world.settings = f"digest_channel = {world.lobby.id}"
+    world.permit(BOT_PERMISSIONS | s.SEND)
+    world.state.overwrite(world.help, world.guild.id, deny=s.VIEW)
+    world.state.overwrite(world.help, world.bot_role, allow=s.VIEW)
+    async with Rig(world) as rig:
+        [failure] = (finding.text for finding in await rig.adapter.diagnose() if not finding.ok)
+    assert "to everyone in #lobby" in failure
+
+
 async def test_an_observing_bot_needs_only_to_read(world):
     world.state.set_role(world.guild, world.guild.id, 0)
     world.permit(BOT_PERMISSIONS & (s.VIEW | s.HISTORY))
@@ -68,7 +98,7 @@ async def test_an_observing_bot_needs_only_to_read(world):
 
 async def test_a_bot_that_was_never_invited_is_told_the_link(world):
     del world.guild.members[world.state.bot["id"]]
-    with pytest.raises(Refused, match=f"client_id={world.state.bot['id']}"):
+    with pytest.raises(NeedsAdmin, match=f"client_id={world.state.bot['id']}"):
         await Rig(world).__aenter__()
 
 
@@ -78,25 +108,25 @@ async def test_a_gateway_that_refuses_the_bot_is_not_tried_again(world, cause):
         if cause == "DISCORD_TOKEN":
             world.revoke_credentials()
         world.state.content_intent = False
-        with pytest.raises(Fatal, match=cause):
+        with pytest.raises(FatalError, match=cause):
             await rig.adapter.listen()
 
 
 async def test_a_token_that_is_reset_while_the_bot_runs_stops_it(world):
     async with Rig(world) as rig:
         listening = asyncio.create_task(rig.adapter.listen())
-        await until(lambda: "connected" in rig.desk.states)
+        await until(lambda: "connected" in rig.host.states)
         world.revoke_credentials()
         await world.gateway.cut(resumable=True)
         for call in (listening, rig.adapter.open()):
-            with pytest.raises(Fatal, match="DISCORD_TOKEN"):
+            with pytest.raises(FatalError, match="DISCORD_TOKEN"):
                 await call
 
 
 async def test_the_last_sign_ins_of_the_day_are_spared(world):
     world.api.sessions_left = 3
     async with Rig(world) as rig:
-        with pytest.raises(Retry) as caught:
+        with pytest.raises(TransientError) as caught:
             await rig.adapter.listen()
     assert (caught.value.after, world.gateway.identifies) == (3600, 0)
 
@@ -105,8 +135,8 @@ async def test_a_gateway_that_is_down_at_the_start_is_tried_again(world, monkeyp
     monkeypatch.setattr(discord.backoff.ExponentialBackoff, "delay", lambda self: 0)
     world.gateway.accepting = False
     async with Rig(world) as rig:
-        with pytest.raises(Retry):
+        with pytest.raises(TransientError):
             await rig.adapter.listen()
         world.gateway.accepting, world.state.content_intent = True, False
-        with pytest.raises(Fatal, match="Intent"):
+        with pytest.raises(FatalError, match="Intent"):
             await rig.adapter.listen()

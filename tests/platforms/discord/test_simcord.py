@@ -14,7 +14,7 @@ from simcord.http import router
 
 from tests.platforms import test_scenarios as scenarios
 from tests.platforms.discord.hosting import HostedBot, host_bot
-from tests.platforms.discord.world import note_about
+from tests.platforms.discord.world import ERASE, note_about
 from tests.platforms.world import MEMBERS, Note
 
 SCENARIOS = [
@@ -133,7 +133,10 @@ class SimWorld:
         return _answer(await member.submit_modal(form, {"title": title, "body": body}))
 
     async def command(self, author, name):
-        return _answer(await self._member(author).slash(self.lobby, f"answerpin {name}"))
+        result = await self._member(author).slash(self.lobby, f"answerpin {name}")
+        if name == "optout" and _shown(result).components:
+            result = await self._member(author).click(_shown(result), label=ERASE)
+        return _answer(result)
 
     def notes(self, thread):
         messages = self.backend.messages[int(thread)].values()

@@ -3,8 +3,8 @@
 import pytest
 
 from tests.platforms.discord import state as s
-from tests.platforms.discord.world import World, buttons
-from tests.platforms.harness import ANSWER, CLEAR, TITLE, VAGUE, WORKED, Bot
+from tests.platforms.discord.world import BOT_PERMISSIONS, World, buttons
+from tests.platforms.harness import ANSWER, CLEAR, DEFAULTS, QUERY, TITLE, VAGUE, WORKED, Bot
 from tests.platforms.test_scenarios import shows, solved_thread
 from tests.platforms.world import until
 
@@ -68,14 +68,76 @@ async def test_a_review_confirms_an_archived_thread_without_waking_it(stopped_bo
     assert (await world.click("mod", receipt, "Undo"))["content"] == "Undone."
 
 
-async def test_losing_the_history_permission_erases_nothing(bot, world):
+@pytest.mark.parametrize(("closing", "said"), [("archived", "archived"), ("locked", "closed")])
+async def test_a_mark_waits_for_its_thread_to_reopen_and_says_so(bot, world, closing, said):
+    thread = await world.ask("ann", TITLE, CLEAR)
+    answer = await world.reply(thread, "cy", "Copy the keys first.")
+    await bot.knows("Copy the keys")
+    world.state.update_thread(world.thread(thread), **{closing: True})
+    assert said in await world.mark(thread, "mod", answer)
+    await shows(bot, world, thread)
+    world.state.update_thread(world.thread(thread), **{closing: False})
+    await shows(bot, world, thread, pins=[answer], about=[answer])
+
+
+async def test_with_manage_threads_a_mark_is_pinned_in_an_archived_thread_and_only_its_note_waits(bot, world):
+    world.permit(BOT_PERMISSIONS | s.MANAGE_THREADS)
+    thread = await world.ask("ann", TITLE, CLEAR)
+    answer = await world.reply(thread, "cy", QUERY)
+    await bot.knows(QUERY)
+    world.state.update_thread(world.thread(thread), archived=True)
+    assert "archived" not in await world.mark(thread, "mod", answer)
+    await shows(bot, world, thread, pins=[answer])
+    assert world.writes == ["reopen", "pin", "notice", "archive"]
+    await world.reply(thread, "bo", "Good to know")
+    await shows(bot, world, thread, pins=[answer], about=[answer])
+
+
+async def test_a_reminders_button_solves_tags_and_archives_the_thread_and_undo_takes_it_all_back(world, tmp_path):
+    world.permit(BOT_PERMISSIONS | s.MANAGE_THREADS)
+    world.settings = 'solved_tag = "Solved"'
+    options = 'mode = "pin_only"\nremind_after_hours = 0.0001\nclose_solved = true\nclose_wait_seconds = 0.2\n'
+    bot = Bot(tmp_path, {"help": world}, DEFAULTS + options)
+    await bot.start()
+    try:
+        thread = await world.ask("ann", TITLE, CLEAR)
+        await world.reply(thread, "cy", QUERY)
+        [reminder] = await until(lambda: world.notes(thread), "the reminder")
+        message, metadata = world.find(thread, reminder.id)[1], world.thread(thread).metadata
+        assert message["mentions"] == [world.state.user("ann")]
+        receipt = await world.click("ann", message, "Solved")
+        await until(lambda: metadata["archived"], "the thread to close")
+        assert (world.tags(thread), world.notes(thread)) == (["Solved"], [])
+        await world.click("ann", receipt, "Undo")
+        await until(lambda: not world.tags(thread), "the tag to go")
+        await bot.rest()
+        assert (metadata["archived"], world.notes(thread), bot.cases()[0].feedback.declared) == (False, [], None)
+    finally:
+        await bot.stop()
+
+
+async def test_a_note_that_an_archived_thread_would_not_let_go_is_removed_when_it_reopens(bot, world):
+    world.api.deletes_when_archived = False
+    thread, answer = await solved_thread(world)
+    await shows(bot, world, thread, pins=[answer], about=[answer])
+    world.state.update_thread(world.thread(thread), archived=True)
+    await world.delete(thread, answer)
+    await shows(bot, world, thread, about=[answer])
+    world.state.update_thread(world.thread(thread), archived=False)
+    await shows(bot, world, thread)
+
+
+async def test_losing_the_history_permission_erases_nothing(bot, world, caplog):
     thread, answer = await solved_thread(world)
     await shows(bot, world, thread, pins=[answer], about=[answer])
     world.state.overwrite(world.help, world.bot_role, deny=s.HISTORY)
     await bot.restart()
-    await shows(bot, world, thread, pins=[answer], about=[answer])
-    assert [len(case.thread.replies) for case in bot.cases()] == [2]
+    await until(lambda: "Read Message History" in caplog.text, "the refused read")
     assert "Read Message History" in await world.command("mod", "status")
+    assert [len(case.thread.replies) for case in bot.cases()] == [2]
+    world.state.overwrite(world.help, world.bot_role)
+    await bot.restart()
+    await shows(bot, world, thread, pins=[answer], about=[answer])
 
 
 async def test_two_servers_share_one_token_and_one_session_and_nothing_else(world, tmp_path):
@@ -83,7 +145,7 @@ async def test_two_servers_share_one_token_and_one_session_and_nothing_else(worl
     bot = Bot(tmp_path, {"help": world, "second": second, "again": world})
     await bot.start(wait=False)
     try:
-        outposts = bot.service.outposts
+        outposts = bot.service.communities
         await until(lambda: [outpost.state for outpost in outposts] == ["connected", "connected", "stopped"])
         thread, answer = await solved_thread(second)
         await shows(bot, second, thread, pins=[answer], about=[answer])

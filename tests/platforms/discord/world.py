@@ -8,6 +8,7 @@ from tests.platforms.discord.api import EPHEMERAL, Api, Failure, Interaction
 from tests.platforms.world import MEMBERS, Note, until
 
 BOT_PERMISSIONS = s.VIEW | s.HISTORY | s.EMBED | s.SEND_IN_THREADS | s.PIN
+ERASE = "Erase my data"
 _RIGHTS = {"mod": s.MANAGE_THREADS | s.MANAGE_MESSAGES | s.PIN, "admin": s.ADMINISTRATOR}
 _COMMAND, _COMPONENT, _FORM = 2, 3, 5
 
@@ -72,17 +73,29 @@ class World:
         channel = channel if post in channel.messages else channel.parent
         return channel, channel.messages[post]
 
-    async def ask(self, author, title, body, *, channel=None, **fields):
-        state, user, parent = self.state, self.state.user(author), channel or self.help
+    async def ask(self, author, title, body, *, channel=None, bot=False, **fields):
+        state, user, parent = self.state, self.state.user(author, bot=bot), channel or self.help
         if parent.data["type"] == s.FORUM:
             thread = state.add_thread(parent, user, title)
             state.send(thread, user, body, id=thread.id, **fields)
         else:
-            question = state.send(parent, user, body, **fields)
-            thread = state.add_thread(parent, user, title, its_id=question["id"])
-            reference = {"channel_id": parent.id, "message_id": question["id"]}
-            state.send(thread, user, "", type=s.STARTER_REFERENCE, message_reference=reference)
+            thread = state.start_thread(parent, state.send(parent, user, body, **fields), user, title)
         return await _after_a_turn(thread.id)
+
+    async def say(self, author, body, *, channel=None, to=None, **fields):
+        """Write in a text channel itself, perhaps as a reply `to` a message."""
+        channel = channel or self.help
+        if to:
+            fields |= {"type": s.REPLY, "message_reference": {"channel_id": channel.id, "message_id": to}}
+        return await _after_a_turn(self.state.send(channel, self.state.user(author), body, **fields)["id"])
+
+    def tags(self, thread):
+        names = {tag["id"]: tag["name"] for tag in self.thread(thread).parent.data["available_tags"]}
+        return [names[tag] for tag in self.thread(thread).data["applied_tags"]]
+
+    def retag(self, thread, *names, **changes):
+        ids = [tag["id"] for tag in self.thread(thread).parent.data["available_tags"] if tag["name"] in names]
+        self.state.update_thread(self.thread(thread), applied_tags=ids, **changes)
 
     async def reply(self, thread, author, body, *, bot=False, **fields):
         message = self.state.send(self.thread(thread), self.state.user(author, bot=bot), body, **fields)
@@ -119,12 +132,20 @@ class World:
         return (await self.submit(author, await self.slash(author, "check"), title=title, body=body))["content"]
 
     async def command(self, author, name):
-        return (await self.slash(author, f"answerpin {name}"))["content"]
+        answer = await self.slash(author, f"answerpin {name}")
+        if name == "optout" and ERASE in buttons(answer):
+            answer = await self.click(author, answer, ERASE)
+        return answer["content"]
 
-    async def slash(self, author, words, channel=None):
+    async def search(self, author, query):
+        return (await self.slash(author, "answerpin search", query=query))["content"]
+
+    async def slash(self, author, words, channel=None, **values):
         name, *rest = words.split()
-        options = [{"type": 1, "name": word, "options": []} for word in rest]
-        assert set(rest) <= {option["name"] for option in self.guild.commands[name].get("options", ())}
+        filled = [{"type": 3, "name": option, "value": value} for option, value in values.items()]
+        options = [{"type": 1, "name": word, "options": filled} for word in rest]
+        offered = {option["name"]: option for option in self.guild.commands[name].get("options", ())}
+        assert all({its["name"] for its in offered[word].get("options", ())} == values.keys() for word in rest)
         return await self.interact(author, channel or self.lobby, _COMMAND, self._command(name) | {"options": options})
 
     async def click(self, author, message, label):

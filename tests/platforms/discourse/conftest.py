@@ -1,6 +1,8 @@
+import json
+
 import pytest
 
-from tests.platforms.harness import Bot
+from tests.platforms.harness import DEFAULTS, Bot
 
 
 @pytest.fixture
@@ -13,11 +15,12 @@ async def start(world, tmp_path):
     """Start the bot with these settings, once a test has arranged its forum. It only polls unless `hooks` is set."""
     bots = []
 
-    async def start(*, hooks=False, run=True, **settings):
+    async def start(*, hooks=False, run=True, defaults=None, **settings):
         if not hooks:
             del world.settings["webhook_port"]
         world.settings |= {"poll_seconds": 0.08} | settings
-        bots.append(bot := Bot(tmp_path, {"help": world}))
+        more = "".join(f"{key} = {json.dumps(value)}\n" for key, value in (defaults or {}).items())
+        bots.append(bot := Bot(tmp_path, {"help": world}, DEFAULTS + more))
         if run:
             await bot.start()
         return bot

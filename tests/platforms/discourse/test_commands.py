@@ -5,7 +5,7 @@ import re
 from tests.platforms.discourse.forum import HELP, OTHER, PRIVATE
 from tests.platforms.discourse.test_topics import chatter, noted
 from tests.platforms.harness import ANSWER, CLEAR, QUERY, TITLE, VAGUE, WORKED
-from tests.platforms.test_scenarios import answerpin
+from tests.platforms.test_scenarios import answerpin, solved_thread
 from tests.platforms.world import until
 
 
@@ -16,25 +16,52 @@ async def accepted_thread(bot, world, category):
     return thread
 
 
-async def test_commands_from_downtime_are_obeyed_once_in_order_and_are_no_conversation(world, start):
+async def test_commands_from_downtime_are_handled_once_in_order_and_are_no_conversation(world, start):
     bot = await start()
     thread = await world.ask("ann", TITLE, CLEAR)
     first, second = await world.reply(thread, "bo", QUERY), await world.reply(thread, "cy", "Or sort them first.")
     await bot.stop()
-    orders = [await world.reply(thread, "ann", "@answerpin solution 2")]
+    commands = [await world.reply(thread, "ann", "@answerpin solution 2")]
     await chatter(world, 120)
-    orders += [await world.reply(thread, "ann", "@answerpin this is the solution", to=second)]
+    commands += [await world.reply(thread, "ann", "@answerpin this is the solution", to=second)]
     await chatter(world)
-    orders += [await world.reply(thread, "ann", "@answerpin undo my feedback"), world.message("dee", "help", VAGUE)]
+    commands += [await world.reply(thread, "ann", "@answerpin undo my feedback"), world.message("dee", "help", VAGUE)]
     await bot.start()
-    for order in orders:
-        await world.answer_to(order)
+    for command in commands:
+        await world.answer_to(command)
     await bot.restart()
     await noted(world, thread, first)
     await bot.rest()
     [case] = bot.cases()
     assert (case.thread.accepted, len(case.thread.replies)) == ((first,), 2)
     assert world.writes.count("message") == 4
+
+
+async def test_a_link_alone_on_its_line_marks_the_post_that_it_links(world, start):
+    bot = await start()
+    thread, answer = await solved_thread(world)
+    other = await world.reply(thread, "bo", "A dict comprehension does it in one line.")
+    await noted(world, thread, answer)
+    link = f"{world.url}/t/a-slug/{world.topic(thread).id}/{world.post(other).number}"
+    await world.type_command(thread, "ann", f"this is the solution\n{link}")
+    assert bot.cases()[0].thread.accepted == (other,)
+    await world.command("ann", f"not the solution\n\n{world.url}/p/{other}")
+    assert list(bot.cases()[0].feedback.rejected) == [other]
+
+
+async def test_an_unclear_command_is_answered_once_and_can_be_corrected(world, start):
+    bot = await start()
+    thread = await world.ask("ann", TITLE, CLEAR)
+    reply = await world.reply(thread, "bo", QUERY)
+    await world.reply(thread, "dee", "@answerpin thanks a lot!")
+    typo = await world.reply(thread, "ann", "@answerpin solutoin 2")
+    assert "did not understand" in await world.answer_to(typo)
+    await bot.restart()
+    await world.edit(thread, typo, "`@answerpin solution 2`, thanks!")
+    await noted(world, thread, reply)
+    await until(lambda: world.writes.count("message") > 1)
+    assert "Marked" in await world.answer_to(typo)
+    assert world.writes.count("message") == 2
 
 
 async def test_history_holds_no_commands(world, start):
@@ -54,12 +81,12 @@ async def test_commands_about_what_is_no_reply_mark_nothing_and_category_moderat
     bot = await start()
     thread = await world.ask("ann", TITLE, CLEAR)
     reply = await world.reply(thread, "bo", QUERY)
-    assert "no such post" in await world.order(thread, "ann", "solution 99")
-    assert "no such post" in await world.order(thread, "ann", f"solution {world.url}/t/other/101/2")
-    assert "cannot be the solution" in await world.order(thread, "ann", "solution 3")
-    assert "vote" in await world.order(thread, "cy", "solution 2")
+    assert "no such post" in await world.type_command(thread, "ann", "solution 99")
+    assert "no such post" in await world.type_command(thread, "ann", f"solution {world.url}/t/other/101/2")
+    assert "cannot be the solution" in await world.type_command(thread, "ann", "solution 3")
+    assert "vote" in await world.type_command(thread, "cy", "solution 2")
     assert (bot.cases()[0].thread.accepted, world.notes(thread)) == ((), [])
-    assert "Marked" in await world.order(thread, "dee", "solution 2")
+    assert "Marked" in await world.type_command(thread, "dee", "solution 2")
     await noted(world, thread, reply)
 
 
@@ -111,7 +138,7 @@ async def test_a_draft_can_be_revised_and_a_failed_answer_is_sent_once(world, st
     world.fail("message", 500, applied=True)
     conversation = world.topic(asked := world.message("dee", TITLE, VAGUE))
     assert "Before you post" in await world.answer_to(asked)
-    assert "nothing to improve" in await world.answer_to(world.write(conversation, "dee", CLEAR))
+    assert "ready to post" in await world.answer_to(world.write(conversation, "dee", CLEAR))
     assert world.writes == ["message"] * 2
 
 
@@ -123,3 +150,8 @@ async def test_the_bot_stays_out_of_peoples_talk_and_ignores_other_bots(world, s
     world.write(conversation, "bo", "I would add the error message.")
     assert "optout" in await world.answer_to(world.write(conversation, "bo", "@answerpin help"))
     assert world.writes == ["message"] * 2
+
+
+async def test_a_second_check_says_that_the_draft_improved(bot, world):
+    assert "last draft" not in await world.check("dee", TITLE, VAGUE)
+    assert "It has improved since your last draft." in await world.check("dee", TITLE, CLEAR)

@@ -1,7 +1,11 @@
 """What the bot notices and does in topics, with an API key alone."""
 
+import asyncio
+
 import pytest
 
+from answerpin.adapters.discourse import history
+from answerpin.engine.events import ThreadRef
 from tests.platforms.discourse.forum import HELP, OTHER, PRIVATE, WHISPER, Category
 from tests.platforms.harness import ANSWER, CLEAR, QUERY, TITLE, VAGUE, WORKED
 from tests.platforms.test_scenarios import answerpin, shows, solved_thread
@@ -81,7 +85,7 @@ async def test_a_hidden_or_deleted_answer_loses_its_note_until_it_is_back(world,
     await world.recover(answer)
     await shows(bot, world, thread, pins=[answer], about=[answer])
     [case] = bot.cases()
-    assert (case.thread.accepted, case.standing.rejected) == ((), {})
+    assert (case.thread.accepted, case.feedback.rejected) == ((), {})
 
 
 @pytest.mark.parametrize("away", ["unwatched", "unseen", "deleted"])
@@ -115,13 +119,15 @@ async def test_topics_and_posts_move_between_watched_places(world, start):
 
 
 async def test_a_deleted_note_stays_deleted_also_after_downtime(world, start):
-    bot = await start()
-    thread = await world.ask("ann", TITLE, VAGUE)
-    await shows(bot, world, thread, about=[None])
+    bot = await start(accept_answers=False)
+    thread, answer = await solved_thread(world)
+    await shows(bot, world, thread, about=[answer])
     await bot.stop()
     await world.delete(thread, world.notes(thread)[0].id, by="mod")
     await bot.start()
-    await until(lambda: bot.cases()[0].standing.tips_dismissed)
+    await world.reply(thread, "bo", "Good to know.")
+    await bot.knows("Good to know")
+    await shows(bot, world, thread)
     assert world.writes == ["post"]
 
 
@@ -146,7 +152,7 @@ async def test_an_accept_that_comes_while_the_bot_waits_to_accept_is_the_persons
     await until(lambda: world.api.counts["pin"])
     await world.pin(thread, "ann", answer)
     await until(lambda: bot.cases()[0].thread.accepted == (answer,), "the label")
-    await world.order(thread, "mod", "not the solution", to=answer)
+    await world.type_command(thread, "mod", "not the solution", to=answer)
     await shows(bot, world, thread, pins=[answer])
 
 
@@ -157,7 +163,7 @@ async def test_an_accept_is_not_cleared_if_the_forum_names_a_person(world, start
     await noted(world, thread, answer)
     await world.pin(thread, "mod", answer)
     await world.press(thread, "ann", "Not it")
-    await until(lambda: bot.cases()[0].standing.pinned == {answer})
+    await until(lambda: bot.cases()[0].feedback.pinned == {answer})
     assert "unpin" not in world.writes
 
 
@@ -176,15 +182,22 @@ async def test_a_long_topic_is_read_whole_and_then_cheaply(world, start):
     assert world.api.counts["read"] - reads <= 6
 
 
-async def test_a_held_note_is_taken_back_and_reported_once(world, start, caplog):
-    world.api.moderates = True
-    bot = await start()
-    for _ in range(2):
-        await world.ask("ann", TITLE, VAGUE)
-    await until(lambda: world.api.counts["delete"] == 2 and bot.is_idle())
-    assert (world.api.queue, world.api.counts["post"]) == ({}, 2)
-    [error] = errors(caplog)
-    assert "approval" in error
+async def test_a_deletion_deep_in_an_old_topic_is_found_by_one_reading(world, start, monkeypatch):
+    monkeypatch.setattr(history, "_KEPT_SECONDS", 0)
+    thread = await world.ask("ann", TITLE, CLEAR)
+    posts = [world.forum.write(world.topic(thread), world.forum.user("bo"), f"Remark {n}") for n in range(200)]
+    for post in world.topic(thread).posts:
+        post.created = post.updated = post.created - 30 * 86_400
+    await chatter(world)
+    bot = await start(run=False)
+    await answerpin(bot, "backfill")
+    await bot.start()
+    await bot.rest()
+    world.forum.remove(posts[-1], posts[-1].user)
+    reads = world.api.counts["read"]
+    await bot.service.communities[0].refresh(ThreadRef("help", "5", str(world.topic(thread).id)))
+    await until(lambda: len(bot.cases()[0].thread.replies) == 199, "the deletion")
+    assert world.api.counts["read"] - reads == 11
 
 
 async def test_equal_notes_pass_the_duplicate_and_speed_rules_for_members(world, start, caplog):
@@ -195,19 +208,11 @@ async def test_equal_notes_pass_the_duplicate_and_speed_rules_for_members(world,
     assert not errors(caplog)
 
 
-async def test_a_closed_topic_gets_no_note(world, start):
-    bot = await start(accept_answers=False)
-    thread, _ = await solved_thread(world)
-    world.topic(thread).closed = True
-    await bot.knows(WORKED)
-    await shows(bot, world, thread)
-
-
 async def test_a_proxys_error_page_erases_nothing(world, start):
     bot = await start()
     await world.ask("ann", TITLE, CLEAR)
     await bot.knows("drop the empty values")
-    [outpost] = bot.service.outposts
+    [outpost] = bot.service.communities
     world.api.outage = 404
     await outpost.refresh(place := await outpost.locate("5", bot.cases()[0].thread.question.id))
     await until(lambda: outpost.state == "connecting")
@@ -219,12 +224,13 @@ async def test_a_proxys_error_page_erases_nothing(world, start):
 async def test_a_revoked_key_stops_the_adapter_and_names_the_variable(world, start, caplog):
     bot = await start()
     world.revoke_credentials()
-    await until(lambda: bot.service.outposts[0].state == "stopped")
+    await until(lambda: bot.service.communities[0].state == "stopped")
     assert "DISCOURSE_API_KEY" in errors(caplog)[0]
 
 
-async def test_backfill_pages_through_a_subcategory_without_its_about_topic(world, start):
+async def test_backfill_lists_a_subcategory_by_latest_without_its_about_topic(world, start):
     world.forum.categories[HELP].parent = Category(1, "support")
+    world.forum.categories[HELP].default_view = "top"
     for _ in range(35):
         await world.ask("ann", TITLE, CLEAR)
     bot = await start(run=False)
@@ -234,8 +240,36 @@ async def test_backfill_pages_through_a_subcategory_without_its_about_topic(worl
 async def test_doctor_names_each_thing_to_change(world, start):
     await solved_thread(world)
     world.forum.bot.moderator = world.forum.may_accept = False
-    world.channels = [HELP, 99, "help"]
+    world.channels = [HELP, 99, OTHER]
+    world.forum.categories[OTHER].read_only = True
     result = await answerpin(await start(run=False, moderators=["mod"]), "doctor")
-    for advice in ("trust level 4", "cannot see category 99", "no category id", "solved plugin", "user ids"):
+    for advice in (
+        "trust level 4",
+        "cannot see category 99",
+        "may not reply in category 6",
+        "solved plugin",
+        "user ids",
+    ):
         assert advice in result.output
     assert "5 to fix" in result.output
+    assert "read and reply in category 5" in result.output
+
+
+async def test_doctor_refuses_a_category_name(world, start):
+    world.channels = ["#help"]
+    result = await answerpin(await start(run=False), "doctor")
+    assert result.exit_code != 0
+    assert "category id" in result.output
+
+
+async def test_losing_a_category_erases_nothing(world, start, caplog):
+    bot = await start()
+    await world.ask("ann", TITLE, CLEAR)
+    await bot.knows("drop the empty values")
+    await bot.stop()
+    world.forum.categories[HELP].readers = set()
+    await bot.start()
+    await until(lambda: errors(caplog))
+    await asyncio.sleep(0.4)
+    assert "cannot see category 5" in errors(caplog)[0]
+    assert len(bot.cases()) == 1

@@ -9,7 +9,7 @@ import msgspec
 import pytest
 
 from answerpin.adapters.discourse.categories import Listing
-from answerpin.adapters.discourse.topics import ForumPost, Topic
+from answerpin.adapters.discourse.translate import ForumPost, Topic
 from answerpin.adapters.discourse.webhooks import BODY_BYTES
 from tests.platforms.discourse.test_topics import errors, noted
 from tests.platforms.discourse.world import sign
@@ -38,6 +38,7 @@ async def test_hooks_alone_make_the_bot_prompt(world, start):
 
 async def test_bad_hooks_are_refused_and_a_good_ones_text_is_not_believed(world, start):
     bot = await start(hooks=True, poll_seconds=3600)
+    await bot.rest()
     topic = world.forum.open(TITLE, world.forum.categories[5])
     post = world.forum.write(topic, world.forum.user("ann"), CLEAR)
     body = json.dumps({"post": world.forum.post_json(post, listed=True) | {"cooked": "Forged"}}).encode()
@@ -98,10 +99,16 @@ async def test_requests_agree_with_the_published_description(world, start):
         if operation is None:
             unlisted.add(path)
         elif body is not None:
-            jsonschema.validate(body, operation["requestBody"]["content"]["application/json"]["schema"])
+            described = {key: value for key, value in body.items() if key != "no_bump"}
+            jsonschema.validate(described, operation["requestBody"]["content"]["application/json"]["schema"])
         checked.add(method)
     assert checked == {"GET", "POST", "PUT", "DELETE"}
-    assert unlisted == {"/session/current.json", "/solution/accept.json", "/solution/unaccept.json"}
+    assert unlisted == {
+        "/session/current.json",
+        "/c/help/5/l/latest.json",
+        "/solution/accept.json",
+        "/solution/unaccept.json",
+    }
 
 
 @needs_specs

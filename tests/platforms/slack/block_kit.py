@@ -31,7 +31,8 @@ def of_type(tree, kind):
 
 def visible_text(blocks):
     return "\n".join(
-        "".join(span["text"] for span in line["elements"]) for line in of_type(blocks, "rich_text_section")
+        "".join(span.get("text") or f"@{span['user_id']}" for span in line["elements"])
+        for line in of_type(blocks, "rich_text_section")
     )
 
 

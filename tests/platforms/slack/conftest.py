@@ -3,8 +3,8 @@ from contextlib import closing
 import pytest
 
 from answerpin.bot.config import load_config
-from answerpin.bot.service.core import Core
-from answerpin.bot.service.outpost import Outpost
+from answerpin.bot.service.community import CommunityService
+from answerpin.bot.service.runtime import Runtime
 from answerpin.bot.store.database import Store
 from tests.platforms.harness import DEFAULTS, Bot
 
@@ -32,10 +32,10 @@ async def start(world, tmp_path):
 
 @pytest.fixture
 async def adapter(world, stopped_bot):
-    """A signed-in adapter that nothing drives, with the real desk behind it."""
+    """A signed-in adapter that nothing drives, with the real host behind it."""
     config = load_config(stopped_bot.config_path)
-    with Store(None) as store, closing(Core(config, store)) as core:
-        adapter = Outpost(core, config.communities["help"]).adapter
+    with Store(None) as store, closing(Runtime(config, store)) as core:
+        adapter = CommunityService(core, config.communities["help"]).adapter
         await adapter.open()
         yield adapter
         await adapter.close()

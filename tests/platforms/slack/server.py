@@ -24,6 +24,8 @@ KIND_OF = {
     "chat.delete": "delete",
     "pins.add": "pin",
     "pins.remove": "unpin",
+    "reactions.add": "react",
+    "reactions.remove": "unreact",
     "conversations.history": "read",
     "conversations.replies": "read",
 }
@@ -199,7 +201,8 @@ class Server(Workspace):
     def api_chat_postEphemeral(self, channel, user, text, blocks, thread_ts=None, **options):
         require(user in self._enter(channel, writing=True).members, "user_not_in_channel")
         check_message(message := {"text": text, "blocks": json.loads(blocks), "thread_ts": thread_ts})
-        self.private_answers[user].put_nowait(message)
+        if thread_ts is None or self.channels[channel].replies.get(thread_ts):  # Otherwise there is nowhere to show it.
+            self.private_answers[user].put_nowait(message)
         return {"message_ts": self.stamp()}
 
     def api_views_open(self, trigger_id, view):

@@ -4,11 +4,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from answerpin.adapters.cards import Button, Card, Line, Link
-from answerpin.adapters.slack import blocks
-from answerpin.engine.events import Place
+from answerpin.adapters.slack import rendering
+from answerpin.engine.events import ThreadRef
 from tests.platforms.slack.block_kit import check_message, check_view, nodes, of_type, pings, visible_text
 
-PLACE = Place("help", "C1", "C1-1.000001")
+PLACE = ThreadRef("help", "C1", "C1-1.000001")
 AWKWARD = ["<!channel>", "<@U1>", "@here", "<!subteam^S1>", "*", "_", "```", "|>", "&", "\n", "\u202e", "\ud800", "🙂"]
 pieces = st.lists(st.sampled_from(AWKWARD) | st.text(max_size=8), max_size=5).map("".join)
 texts = st.builds(lambda text, times: text * times, pieces, st.sampled_from([1, 1, 50, 3000]))
@@ -26,9 +26,9 @@ cards = st.builds(
 @given(cards)
 @settings(max_examples=100, derandomize=True, deadline=None, database=None)
 def test_any_card_fits_pings_nobody_and_stays_text(card):
-    message = blocks.message(card, "answer")
+    message = rendering.message(card, "answer")
     check_message(message)
-    check_view(blocks.check_view("draft", "C1", card))
+    check_view(rendering.check_view(card.text, "draft", "C1", card))
     json.dumps(message, ensure_ascii=False).encode()
     assert not pings(message)
     assert not any(node.get("type") == "mrkdwn" or isinstance(node.get("style"), dict) for node in nodes(message))
@@ -39,6 +39,6 @@ def test_any_card_fits_pings_nobody_and_stays_text(card):
 def test_a_members_markup_is_shown_as_typed():
     typed = "*why* is <!channel> & `a|b` > _c_?"
     card = Card((Line(("Asked:",)), Line((Link(typed, "https://acme.slack.com/x?a=1&b=2"), " today"), bullet=True)))
-    message = blocks.message(card)
+    message = rendering.message(card)
     assert visible_text(message["blocks"]) == f"Asked:\n{typed} today"
     assert of_type(message, "link") == [{"type": "link", "url": "https://acme.slack.com/x?a=1&b=2", "text": typed}]

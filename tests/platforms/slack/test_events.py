@@ -2,7 +2,9 @@
 
 import pytest
 
-from answerpin.adapters.slack import feed
+from answerpin.adapters import event_queue
+from answerpin.adapters.contract import NeedsAdmin, NotFound
+from answerpin.engine.events import ThreadRef
 from tests.platforms.harness import ANSWER, CLEAR, TITLE, VAGUE, WORKED
 from tests.platforms.slack.workspace import ELSEWHERE, HELP
 from tests.platforms.test_scenarios import shows, solved_thread
@@ -65,7 +67,7 @@ async def test_a_deleted_question_leaves_nothing_and_a_deleted_tips_note_stays_a
     await shows(bot, world, vague, about=[None])
     await world.delete(plain, plain)
     await world.delete(vague, world.notes(vague)[0].id)
-    await until(lambda: [case.standing.tips_dismissed for case in bot.cases()] == [True], "both deletions")
+    await until(lambda: [case.feedback.tips_dismissed for case in bot.cases()] == [True], "both deletions")
     await shows(bot, world, vague)
 
 
@@ -77,7 +79,7 @@ async def test_reactions_find_their_thread_and_mark_only_with_rights(start, worl
     world.react(HELP, "UBO", answer, "+1::skin-tone-4")
     await until(lambda: [len(c.thread.replies[0].reactions) for c in bot.cases() if c.thread.replies] == [1], "+1")
     [case] = bot.cases()
-    assert (case.thread.accepted, list(case.standing.votes)) == ((), ["UDEE"])
+    assert (case.thread.accepted, list(case.feedback.votes)) == ((), ["UDEE"])
     world.react(HELP, "UADMIN", answer, "white_check_mark")
     await shows(bot, world, thread, pins=[answer], about=[answer])
     assert bot.cases()[0].thread.accepted == (answer,)
@@ -113,12 +115,55 @@ async def test_replies_to_an_old_question_during_downtime_are_caught_up(stopped_
 
 
 async def test_what_a_full_backlog_drops_is_read_from_slack(start, world, monkeypatch):
-    monkeypatch.setattr(feed, "BACKLOG", 3)
+    monkeypatch.setattr(event_queue, "BACKLOG", 3)
     bot = await start(defaults="tips = false")
     for number in range(20):
         await world.ask("ann", "Question", str(number))
     await until(lambda: len(bot.cases()) == 20, "every question")
     assert world.calls["conversations.replies"] > 0
+
+
+@pytest.mark.parametrize("away", [False, True], ids=["live", "away"])
+async def test_a_members_post_through_an_app_is_theirs_and_the_apps_own_is_not(bot, world, away):
+    world.deaf = away
+    thread = await world.ask("ann", TITLE, CLEAR)
+    await world.reply(thread, "relay", "Forwarded to the team.", bot=True)
+    answer = world.say(HELP, "UCY", ANSWER, thread, bot_id="B0OTHER", app_id="A0OTHER")
+    if away:
+        await bot.restart()
+    await bot.knows("iterate over it")
+    assert [(reply.id, reply.author) for reply in bot.cases()[0].thread.replies] == [(answer, "UCY")]
+
+
+async def test_an_event_that_meets_an_outage_is_caught_up(bot, world):
+    thread = await world.ask("ann", TITLE, CLEAR)
+    await bot.rest()
+    world.fail("users.info", 503)
+    world.say(HELP, "UCY", ANSWER, thread, bot_id="B0OTHER")
+    await bot.knows("iterate over it")
+
+
+async def test_a_mark_on_an_old_unknown_reply_outlasts_an_outage(start, world, monkeypatch):
+    monkeypatch.setattr(event_queue, "RETRY_SECONDS", 0.05)
+    world.clock_offset = -60 * 86_400
+    thread, answer = await solved_thread(world)
+    world.clock_offset = 0
+    bot = await start(defaults=MARKS)
+    world.fail("conversations.replies", 503)
+    world.react(HELP, "UANN", answer, "white_check_mark")
+    await shows(bot, world, thread, pins=[answer], about=[answer])
+
+
+@pytest.mark.parametrize("announced", [True, False])
+async def test_a_channels_threads_are_gone_only_if_slack_said_that_it_was_deleted(bot, world, announced):
+    thread = await world.ask("ann", TITLE, CLEAR)
+    await bot.rest()
+    del world.channels[HELP]
+    if announced:
+        world.emit({"type": "channel_deleted", "channel": HELP})
+    await bot.rest()
+    with pytest.raises(NotFound if announced else NeedsAdmin):
+        await bot.service.communities[0].adapter.read(ThreadRef("help", HELP, f"{HELP}-{thread}"))
 
 
 async def test_odd_events_are_acknowledged_and_stop_nothing(bot, world):
@@ -135,5 +180,5 @@ async def test_odd_events_are_acknowledged_and_stop_nothing(bot, world):
 async def test_an_uninstall_stops_the_adapter_and_names_the_token(bot, world, caplog):
     world.revoke_credentials()
     world.emit({"type": "app_uninstalled"})
-    await until(lambda: bot.service.outposts[0].state == "stopped", "the adapter to stop")
+    await until(lambda: bot.service.communities[0].state == "stopped", "the adapter to stop")
     assert "SLACK_BOT_TOKEN" in caplog.text

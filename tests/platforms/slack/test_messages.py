@@ -1,7 +1,7 @@
 import msgspec
 import pytest
 
-from answerpin.adapters.slack.messages import Message, Translator, root_of
+from answerpin.adapters.slack.translate import Message, Translator, root_of
 from answerpin.engine.events import Posted, Skipped
 from answerpin.engine.markup.document import Kind
 from answerpin.engine.markup.to_html import to_html
@@ -22,7 +22,7 @@ def test_a_reply_keeps_its_exact_timestamp_and_gets_a_permalink():
 
 
 def test_the_same_timestamp_in_two_channels_makes_two_threads():
-    one, other = event("C1").place, event("C2").place
+    one, other = event("C1").ref, event("C2").ref
     assert one.thread != other.thread
     assert ":" not in one.thread
     assert root_of(one) == REPLY["thread_ts"]
@@ -58,6 +58,32 @@ def test_files_are_seen_as_images_and_files_without_their_private_addresses():
     kinds = [span.kind for span in read_html(to_html(body, "slack")).spans if span.kind is not Kind.PROSE]
     assert kinds == [Kind.IMAGE, Kind.FILE]
     assert "secret" not in body
+
+
+def test_a_shared_message_is_a_quote_with_its_code_and_files_and_a_link_preview_is_nothing():
+    attachments = [
+        {"is_share": True, "text": "That worked:\n```a &lt; b\n  c```", "files": [{"id": "F1", "name": "log.txt"}]},
+        {"is_share": True, "text": "", "from_url": "https://acme.slack.com/archives/C2/p1"},
+        {"is_msg_unfurl": True, "text": "a pasted link's preview"},
+    ]
+    document = read_html(to_html(event(attachments=attachments).post.body, "slack"))
+    assert (document.prose, document.quotes, document.code) == ("Try this", ["That worked:"], ["a < b\n  c"])
+    assert (len(document.links), len(document.attachments)) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "command"),
+    [
+        ("<@UBOT> optout", "optout"),
+        (" <@UBOT|answerpin>: `Opt-out`, please!", "optout"),
+        ("<@UBOT> please opt in", "optin"),
+        ("<@UOTHER> optout", None),
+        ("<@UBOT> opt out of emails: how do I?", None),
+        ("Type <@UBOT> optout", None),
+    ],
+)
+def test_a_mention_is_a_command_only_if_it_says_nothing_else(text, command):
+    assert msgspec.convert(REPLY | {"text": text}, Message).typed_command("UBOT") == command
 
 
 def test_a_reaction_loses_its_skin_tone():

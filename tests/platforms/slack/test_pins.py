@@ -2,8 +2,8 @@
 
 import pytest
 
-from answerpin.adapters.contract import Impossible
-from answerpin.engine.events import Place
+from answerpin.adapters.contract import NotPossible
+from answerpin.engine.events import ThreadRef
 from tests.platforms.harness import ANSWER, CLEAR, TITLE, WORKED
 from tests.platforms.slack.workspace import BOT_USER, HELP
 from tests.platforms.test_scenarios import answerpin, shows, solved_thread
@@ -23,7 +23,7 @@ async def test_the_bots_oldest_pin_makes_room_and_a_persons_never_does(start, wo
     await bot.restart()
     await shows(bot, world, solved[0][0], about=[solved[0][1]])
     assert list(world.help.pins) == [rules, solved[1][1], solved[2][1]]
-    assert not any(case.standing.rejected for case in bot.cases())
+    assert not any(case.feedback.rejected for case in bot.cases())
 
 
 @pytest.mark.parametrize("cause", [{"replies_can_be_pinned": False}, {"pin_limit": 0}], ids=["not_pinnable", "full"])
@@ -44,7 +44,7 @@ async def test_a_persons_pin_that_the_bot_missed_never_becomes_the_bots(bot, wor
     await world.pin(thread, person, answer)
     world.deaf = False
     await world.reply(thread, "ann", WORKED)
-    await until(lambda: any(answer in case.standing.pinned for case in bot.cases()), "the bot to learn of the pin")
+    await until(lambda: any(answer in case.feedback.pinned for case in bot.cases()), "the bot to learn of the pin")
     assert bot.cases()[0].thread.accepted == ((answer,) if is_label else ())
     await world.edit(thread, answer, "Never mind.")
     await world.mark(thread, "ann", await world.reply(thread, "bo", "Build a new dict."))
@@ -55,12 +55,12 @@ async def test_a_persons_pin_that_the_bot_missed_never_becomes_the_bots(bot, wor
 
 async def test_a_pin_that_a_person_has_taken_over_is_not_removed(adapter, world):
     thread, answer = await solved_thread(world)
-    place = Place("help", HELP, f"{HELP}-{thread}")
+    place = ThreadRef("help", HELP, f"{HELP}-{thread}")
     for call in (adapter.pin, adapter.pin, adapter.unpin, adapter.unpin):
         await call(place, answer)
     assert world.writes == ["pin", "unpin"]
     await world.pin(thread, "dee", answer)
-    with pytest.raises(Impossible):
+    with pytest.raises(NotPossible):
         await adapter.unpin(place, answer)
     assert world.pins(thread) == {answer}
 

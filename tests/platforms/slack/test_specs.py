@@ -9,8 +9,10 @@ import pytest
 
 from answerpin.adapters import slack
 from answerpin.adapters.contract import Command
-from answerpin.adapters.slack.diagnosis import PRIVATE_SCOPES, SCOPES
-from answerpin.adapters.slack.feed import CHANNEL_EVENTS, WORKSPACE_EVENTS
+from answerpin.adapters.settings import CommunitySettings
+from answerpin.adapters.slack import adapter
+from answerpin.adapters.slack.diagnosis import GROUP_SCOPE, PRIVATE_SCOPES, REACTION_SCOPE, SCOPES
+from answerpin.adapters.slack.inbound import CHANNEL_EVENTS, WORKSPACE_EVENTS
 from answerpin.adapters.slack.interactions import SHORTCUTS
 from answerpin.adapters.slack.settings import SlackSettings
 from tests.platforms.harness import QUERY, TITLE, VAGUE
@@ -22,16 +24,20 @@ from tests.platforms.world import until
 REPOSITORY = Path(__file__).parents[3]
 SPECS = REPOSITORY.parent / "shared/platforms/specs/slack"
 SOURCE = "".join(path.read_text() for path in Path(slack.__file__).parent.glob("*.py"))
-METHODS = set(re.findall(r'"((?:apps|auth|chat|conversations|pins|users|views)\.[a-zA-Z.]+)"', SOURCE))
+METHODS = set(
+    re.findall(r'"((?:apps|auth|chat|conversations|pins|reactions|usergroups|users|views)\.[a-zA-Z.]+)"', SOURCE)
+)
 needs_specs = pytest.mark.skipif(not SPECS.is_dir(), reason="Slack's method reference is not beside the repository")
 
 
 def test_the_manifest_asks_for_exactly_the_scopes_that_the_code_and_the_docs_name():
     scopes = MANIFEST["oauth_config"]["scopes"]["bot"]
-    assert sorted([*SCOPES, *PRIVATE_SCOPES]) == scopes
-    assert {SCOPE_OF[method] for method in METHODS & SCOPE_OF.keys()} | {"commands", "reactions:read"} == set(SCOPES)
+    public = {*SCOPES, REACTION_SCOPE, GROUP_SCOPE}
+    assert sorted([*public, *PRIVATE_SCOPES]) == scopes
+    assert {SCOPE_OF[method] for method in METHODS & SCOPE_OF.keys()} | {"commands", "reactions:read"} == public
+    own_keys = set(SlackSettings.__struct_fields__) - set(CommunitySettings.__struct_fields__)
     page = (REPOSITORY / "docs/slack.md").read_text()
-    assert all(f"`{name}`" in page for name in [*scopes, *SlackSettings.__struct_fields__[4:]])
+    assert all(f"`{name}`" in page for name in [*scopes, *own_keys])
 
 
 def test_the_manifest_has_the_events_command_and_shortcuts_that_the_code_handles():
@@ -39,15 +45,18 @@ def test_the_manifest_has_the_events_command_and_shortcuts_that_the_code_handles
     assert events | {"app_rate_limited"} == {*CHANNEL_EVENTS, *WORKSPACE_EVENTS}, "that one needs no subscription"
     defaults, [command] = SlackSettings(name="a", channels={}), MANIFEST["features"]["slash_commands"]
     assert command["command"] == defaults.command
-    assert set(command["usage_hint"].split(" | ")) == {"check", *get_args(Command)}
+    assert set(command["usage_hint"].split(" | ")) == {"search", "check", *get_args(Command)}
     shortcuts = MANIFEST["features"]["shortcuts"]
     assert {(its["callback_id"], its["type"]) for its in shortcuts} == {(name, "message") for name in SHORTCUTS}
+    assert len(shortcuts) <= 5
     assert all(len(its["name"]) <= 24 and len(its["description"]) <= 50 for its in shortcuts)
     assert MANIFEST["settings"]["socket_mode_enabled"] == (defaults.connection == "socket")
 
 
 @needs_specs
-async def test_every_outgoing_request_agrees_with_the_reference(bot, world):
+async def test_every_outgoing_request_agrees_with_the_reference(start, world, monkeypatch):
+    monkeypatch.setattr(adapter, "_RESULT_SECONDS", 0)  # So that the draft check comes by views.update.
+    bot = await start('solved_reaction = "white_check_mark"')
     vague = await world.ask("ann", TITLE, VAGUE)
     await shows(bot, world, vague, about=[None])
     thread, answer = await solved_thread(world)
@@ -59,9 +68,9 @@ async def test_every_outgoing_request_agrees_with_the_reference(bot, world):
     await bot.stop()
     for command in ("doctor", "backfill"):
         await answerpin(bot, command)
-    # The reference has no page for users.conversations.
-    assert set(world.calls) == METHODS - {"users.conversations"}
-    for method, arguments in world.requests:
+    described = METHODS - {"users.conversations", "usergroups.list", "reactions.remove"}  # It has no page for these.
+    assert set(world.calls) >= described
+    for method, arguments in (request for request in world.requests if request[0] in described):
         spec = json.loads((SPECS / f"method-reference/{method}.json").read_text())
         known = spec["args"]["properties"]
         assert set(spec["args"]["required"]) - {"token"} <= arguments.keys() <= known.keys() - {"token"}, method

@@ -23,6 +23,9 @@ SCOPE_OF = {
     "pins.add": "pins:write",
     "pins.list": "pins:read",
     "pins.remove": "pins:write",
+    "reactions.add": "reactions:write",
+    "reactions.remove": "reactions:write",
+    "usergroups.list": "usergroups:read",
     "users.conversations": "channels:read",
     "users.info": "users:read",
 }
@@ -49,8 +52,10 @@ class Workspace:
 
     def __init__(self):
         self.channels = {name: Channel(name) for name in (HELP, ELSEWHERE)}
-        self.users = {user_id("admin"): {"is_admin": True}}
+        self.users = {user_id("admin"): {"is_admin": True}, BOT_USER: {"is_bot": True}}
         self.scopes = set(MANIFEST["oauth_config"]["scopes"]["bot"])
+        self.groups = {}  # Each user group's members, by its handle.
+        self.emoji = {"white_check_mark", "heavy_check_mark", "eyes"}
         self.page_size = 1000
         self.pin_limit = 100
         self.replies_can_be_pinned = True
@@ -68,8 +73,11 @@ class Workspace:
     def say(self, channel, user, text, thread=None, **extra):
         there, ts = self.channels[channel], self.stamp()
         message = there.messages[ts] = {"type": "message", "user": user, "text": text, "ts": ts, **extra}
+        if user is None:
+            del message["user"]
         if thread:
-            message |= {"thread_ts": thread, "parent_user_id": there.messages[thread]["user"]}
+            parent = there.messages[thread].get("user")
+            message |= {"thread_ts": thread} | ({"parent_user_id": parent} if parent else {})
             there.replies.setdefault(thread, {})[ts] = None
         if not thread or extra.get("subtype") == "thread_broadcast":
             there.timeline.append(ts)
@@ -125,8 +133,8 @@ class Workspace:
             {"type": "message", "channel": channel, "ts": ts},
         )
         self.emit(
-            {"type": kind, "user": user, "reaction": name, "item": item, "item_user": message["user"]}
-            | {"event_ts": self.stamp()}
+            {"type": kind, "user": user, "reaction": name, "item": item, "event_ts": self.stamp()}
+            | ({"item_user": message["user"]} if "user" in message else {})
         )
 
     def _hidden(self, channel, subtype, **fields):
@@ -166,12 +174,20 @@ class Workspace:
         shared = [c for c in self.channels.values() if user in c.members and c.is_private in kinds]
         return {"channels": [{"id": c.id} for c in shared[: int(limit)]], "response_metadata": {"next_cursor": ""}}
 
+    def api_usergroups_list(self, include_users="false"):
+        return {
+            "usergroups": [
+                {"id": f"S0{handle.upper()}", "handle": handle} | ({"users": users} if include_users == "true" else {})
+                for handle, users in self.groups.items()
+            ]
+        }
+
     def api_conversations_info(self, channel):
         there = self._enter(channel, as_member=False)
         flags = {"is_member": BOT_USER in there.members, "is_private": there.is_private}
         return {"channel": {"id": channel, "name": channel[2:].lower(), "is_archived": there.is_archived} | flags}
 
-    def api_conversations_history(self, channel, limit, latest, oldest="0", cursor=None):
+    def api_conversations_history(self, channel, limit, latest="inf", oldest="0", cursor=None):
         there = self._enter(channel)
         require(int(limit) <= 999, "invalid_arguments")
         first = bisect.bisect_right(there.timeline, float(oldest), key=float)
@@ -232,6 +248,22 @@ class Workspace:
                 for ts, pin in there.pins.items()
             ]
         }
+
+    def api_reactions_add(self, channel, timestamp, name):
+        require(not self._has_reacted(channel, timestamp, name), "already_reacted")
+        self.react(channel, BOT_USER, timestamp, name)
+        return {}
+
+    def api_reactions_remove(self, channel, timestamp, name):
+        require(self._has_reacted(channel, timestamp, name), "no_reaction")
+        self.react(channel, BOT_USER, timestamp, name, added=False)
+        return {}
+
+    def _has_reacted(self, channel, ts, name):
+        message = self._enter(channel, writing=True).messages.get(ts)
+        require(message, "message_not_found")
+        require(name in self.emoji, "invalid_name")
+        return any(its["name"] == name and BOT_USER in its["users"] for its in message.get("reactions", ()))
 
     def check_scope(self, method):
         if (needed := SCOPE_OF.get(method)) and needed not in self.scopes:

@@ -6,10 +6,12 @@ import re
 
 from tests.platforms.slack.block_kit import check_view, of_type, visible_text
 from tests.platforms.slack.server import APP_TOKEN, BOT_TOKEN, PATIENCE, SIGNING_SECRET, Server
-from tests.platforms.slack.workspace import BOT, HELP, MANIFEST, SITE, TEAM, user_id
+from tests.platforms.slack.workspace import BOT, BOT_USER, HELP, MANIFEST, SITE, TEAM, user_id
 from tests.platforms.world import Note
 
 COMMAND = MANIFEST["features"]["slash_commands"][0]["command"]
+WORKFLOW = "B0WORKFLOW"
+ERASE = "Erase my data"
 SHORTCUTS = {shortcut["name"]: shortcut["callback_id"] for shortcut in MANIFEST["features"]["shortcuts"]}
 
 
@@ -43,8 +45,25 @@ class World(Server):
     async def ask(self, author, title, body):
         return self.say(HELP, user_id(author), encoded(f"{title}\n{body}"))
 
+    async def submit_form(self, author, summary, details):
+        """A Workflow Builder form posts as a bot without a user, and names whoever filled it in."""
+        text = f"*Help desk* submission from <@{user_id(author)}>\n\n*What do you need help with?*\n{encoded(summary)}"
+        text += f"\n\n*Details*\n{encoded(details)}\n\n*Anything else?*\n_left blank_"
+        return self.say(HELP, None, text, subtype="bot_message", bot_id=WORKFLOW, app_id="A0FLOW", username="Help desk")
+
+    def tick(self, post, author, *, added=True):
+        self.react(HELP, user_id(author), post, "white_check_mark", added=added)
+
+    def ticks(self, post):
+        """Who has put a check mark on a message."""
+        reactions = self.help.messages[post].get("reactions", ())
+        return [user for reaction in reactions if reaction["name"] == "white_check_mark" for user in reaction["users"]]
+
     async def reply(self, thread, author, body, *, bot=False):
-        return self.say(HELP, user_id(author), encoded(body), thread, **({"bot_id": "B0OTHER"} if bot else {}))
+        if not bot:
+            return self.say(HELP, user_id(author), encoded(body), thread)
+        self.users[user := user_id(f"{author}bot")] = {"is_bot": True}
+        return self.say(HELP, user, encoded(body), thread, bot_id="B0OTHER", app_id="A0OTHER")
 
     async def edit(self, thread, post, body):
         title = self.help.messages[post]["text"].partition("\n")[0] + "\n" if post == thread else ""
@@ -79,6 +98,7 @@ class World(Server):
         return await self.shortcut(author, "Undo my last mark", thread)
 
     async def shortcut(self, author, name, post, channel=HELP):
+        assert not self.is_guest(author), "another workspace's members have no shortcuts"
         message = self.channels[channel].messages[post]
         payload = {"type": "message_action", "callback_id": SHORTCUTS[name], "message": message, "message_ts": post}
         return await self._use(author, channel, payload | {"action_ts": self.stamp()})
@@ -99,21 +119,34 @@ class World(Server):
         acknowledgement = await self.interact("interactive", user_id(author), payload | _sender(author))
         assert acknowledgement["response_action"] == "update", "the modal would close"
         check_view(acknowledgement["view"])
+        if "Checking…" not in visible_text(acknowledgement["view"]["blocks"]):
+            return view | acknowledgement["view"]
         return await asyncio.wait_for(self.views[user_id(author)].get(), PATIENCE)
 
     async def command(self, author, name, channel=HELP):
         await self.slash(author, name, channel)
-        return await self._answer(author)
+        answer = await self.private_answer(author)
+        if name == "optout" and _button(self.last_answer, ERASE):
+            return await self.click(self.last_answer, author, ERASE)
+        return answer
 
     async def slash(self, author, text, channel=HELP, command=COMMAND):
+        assert not self.is_guest(author), "another workspace's members have no slash commands"
         payload = {"command": command, "text": encoded(text), "user_id": user_id(author), "channel_id": channel}
         return await self.interact("slash_commands", user_id(author), payload | {"team_id": TEAM})
 
+    def is_guest(self, author):
+        return self.users.get(user_id(author), {}).get("team_id", TEAM) != TEAM
+
+    async def mention(self, author, words, thread=None):
+        self.say(HELP, user_id(author), f"<@{BOT_USER}> {words}", thread)
+        return await self.private_answer(author)
+
     async def _use(self, author, channel, payload):
         await self.interact("interactive", user_id(author), payload | _sender(author) | {"channel": {"id": channel}})
-        return await self._answer(author)
+        return await self.private_answer(author)
 
-    async def _answer(self, author):
+    async def private_answer(self, author):
         self.last_answer = await asyncio.wait_for(self.private_answers[user_id(author)].get(), PATIENCE)
         return visible_text(self.last_answer["blocks"])
 

@@ -1,0 +1,25 @@
+"""`answerpin restore`: put a backup in the database's place."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from ..context import CliContext
+from ..output import say, stopping_cleanly
+
+
+@click.command("restore")
+@click.argument("backup", metavar="FILE", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--yes", is_flag=True, help="Do not ask before replacing the database.")
+@click.pass_obj
+def command(context: CliContext, backup: Path, yes: bool) -> None:
+    """Replace the database with a backup. Members who have opted out since stay opted out."""
+    from ...store import backups
+
+    database = context.database_path
+    if database.exists() and sys.stdin.isatty() and not yes:
+        click.confirm(f"Replace {database}, and lose the marks made since {backup} was written?", abort=True)
+    with stopping_cleanly():
+        backups.restore(backup, database)
+    say(f"Restored {database} from {backup}. When the bot starts, it catches up on what has happened since.")

@@ -1,0 +1,1 @@
+"""Retraining a community's model, and choosing which model serves."""

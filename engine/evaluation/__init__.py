@@ -1,0 +1,1 @@
+"""Measure rankers and graders on labelled threads."""

@@ -1,0 +1,1 @@
+"""Hodgins (2016): question and answer quality."""

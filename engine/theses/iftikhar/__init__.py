@@ -1,0 +1,1 @@
+"""Iftikhar (2019): best-answer prediction."""

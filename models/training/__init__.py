@@ -1,0 +1,1 @@
+"""The ranker's networks in PyTorch. The running bot never imports this package."""

@@ -1,0 +1,64 @@
+"""Files that commit edf5ee0 wrote, from invented threads, and what that commit's commands printed about them."""
+
+import gzip
+import json
+from pathlib import Path
+
+import pytest
+
+from answerpin.bot.store import optouts, outbox, similar, sites
+from answerpin.bot.store.database import Store
+from answerpin.bot.store.threads import load_thread, thread_id_of
+from answerpin.engine.events import ThreadRef
+from answerpin.engine.similarity import read_question
+from tests.bot.test_commands import answerpin, rows
+
+FILES = Path(__file__).with_name("first_release")
+EXPECTED = json.loads(gzip.decompress((FILES / "expected.json.gz").read_bytes()))
+
+
+@pytest.fixture(autouse=True)
+def installation(tmp_path, monkeypatch):
+    """Its own trained ranker is the base model, so the bundled one plays no part."""
+    monkeypatch.chdir(tmp_path)
+    Path("answerpin.db").write_bytes(gzip.decompress((FILES / "answerpin.db.gz").read_bytes()))
+    Path("answerpin.toml").write_text(f"[models]\nranker = {json.dumps(str(FILES))}")
+
+
+def test_every_thread_label_and_model_version_is_there():
+    assert [json.loads(line) for line in answerpin("export").splitlines()] == EXPECTED["export"]
+    assert rows("models") == EXPECTED["models"]
+    assert "Model: community version 1" in answerpin("status", "--community", "guild")
+
+
+def test_pins_notes_feedback_and_opt_outs_are_there():
+    with Store.open(Path("answerpin.db")) as store:
+        ids = [thread_id_of(store, ThreadRef("help", "python", key)) for key in ("t", "vague", "marked")]
+        pinned, vague, marked = (outbox.shown(store, its) for its in ids)
+        assert (pinned.pin, pinned.answer.kind, marked.pin, marked.answer.kind) == ("2", "solved", "1", "marked")
+        assert vague.tips.tips
+        assert list(load_thread(store, ids[0]).feedback.votes) == ["bo"]
+        assert list(load_thread(store, ids[2]).feedback.rejected) == ["3"]
+        question = read_question("Reverse a list", "How do I reverse a list in place?", "markdown")
+        assert similar.find(store, "help", ["python"], question, asked=True) == [ids[2]]
+        assert store.recall("help", "seen python")
+        sites.link(store, "copy", "forum.example.org")
+        optouts.enforce(store, 0)
+        assert store.column("SELECT community FROM people WHERE id = 'dee' AND opted_out") == ["copy", "help"]
+
+
+@pytest.mark.parametrize(("model", "options"), [("base", []), ("community", ["--db", "answerpin.db"])])
+def test_its_models_rank_as_they_did(model, options):
+    for row, before in zip(rows(*options, "rank", FILES / "threads.jsonl"), EXPECTED[model], strict=True):
+        assert {reply["id"]: reply["probability"] for reply in row["ranking"]} == pytest.approx(before, abs=0.01)
+
+
+def test_its_community_model_serves_on_the_bundled_base_and_is_fitted_again():
+    Path("answerpin.toml").write_text("")
+    alone, with_it = (rows(*options, "rank", FILES / "threads.jsonl") for options in ([], ["--db", "answerpin.db"]))
+    assert alone != with_it
+    assert all(
+        its["ranking"][0]["probability"] <= row["ranking"][0]["probability"]
+        for row, its in zip(alone, with_it, strict=True)
+    )
+    assert "Version 2 now serves" in answerpin("retrain", "--community", "guild")
