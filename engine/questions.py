@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 
 from ..models.files import BUNDLED, ModelFile
+from ..models.log_odds import sigmoid
 from ..models.ngrams import Bag, NgramModel, hash_ngrams, hash_tokens, words
 from .language import is_english
 from .markup import Document, Kind
@@ -84,7 +85,7 @@ def question_probability(document: Document) -> float:
         return _ASKS_THE_ROOM_PROBABILITY
     if not is_english(prose):
         return 0.0
-    return float(1 / (1 + np.exp(-_bundled().score(features(tokens(document)))[0])))
+    return float(sigmoid(_bundled().score(features(tokens(document)))[0]))
 
 
 def title_of(document: Document) -> str | None:

@@ -6,6 +6,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from .log_odds import sigmoid
+
 Array = NDArray[np.float32]
 # "metadata", "keywords" and "text", each shaped (answers, steps, values a step).
 Inputs = dict[str, Array]
@@ -37,7 +39,3 @@ def _lstm(steps: Array, recurrent: Array) -> Array:
         cell = keep * cell + admit * candidate
         state = emit * sigmoid(cell)
     return state
-
-
-def sigmoid(values: Array) -> Array:
-    return np.asarray(0.5 + 0.5 * np.tanh(values / 2), np.float32)

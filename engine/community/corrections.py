@@ -7,9 +7,10 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from ...models.log_odds import logit, sigmoid
 from ...models.ngrams import Bag
 from ..predictions import Ranking
-from .features import COLUMN, Candidates, Floats, logit, sigmoid
+from .features import COLUMN, Candidates, Floats
 
 _MOST_LIFT = 4.0  # In log-odds. What the base all but rules out stays out.
 

@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from ...models.log_odds import logit, sigmoid
 from ..policy.declared import SAID_WITHOUT_A_SOLUTION
 from ..predictions import Ranking
 from .examples import Example
-from .features import logit, sigmoid
 
 _SURE = 12.0
 _PASSED_OVER = math.log(0.5)  # For each other reply that was marked. Measured on forums and on Zulip.

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...models.log_odds import LEAST, logit
 from ...models.ngrams import Bag, hash_ngrams, words
 from ..language import is_english
 from ..markup import parse
@@ -53,7 +54,6 @@ _CONTENT = (
 FEATURES = _OF_THE_BASE | dict.fromkeys(_TURNS, 0.2) | _REACTIONS | dict.fromkeys(_CONTENT, 0.2)
 COLUMN = {name: column for column, name in enumerate(FEATURES)}
 
-_LEAST = 1e-9
 _WORDS_READ = 120
 _CHARACTERS_READ = 2000
 _DISLIKES = frozenset("👎❌❎🚫⛔😕🙁☹😞😢😭😠😡❓🤔👀")
@@ -84,23 +84,12 @@ class _Text(NamedTuple):
     as_response: Bag
 
 
-def logit(probability: Floats | float) -> Floats:
-    clipped = np.clip(probability, _LEAST, 1 - _LEAST)
-    log_odds: Floats = np.log(clipped / (1 - clipped))
-    return log_odds
-
-
-def sigmoid(log_odds: Floats | float) -> Floats:
-    probability: Floats = 1 / (1 + np.exp(-log_odds))
-    return probability
-
-
 def candidates(thread: Thread, ranking: Ranking, content: bool) -> Candidates:
     """`thread` has a reply. Without `content` no text is read, and the features that come from text are zero."""
     listed = ranking.replies[:SHORTLIST]
     turns = _Turns(thread)
     places = [turns.places[reply.id] for reply in listed]
-    base = np.maximum([reply.probability for reply in listed], _LEAST)
+    base = np.maximum([reply.probability for reply in listed], LEAST)
     scores, shares = np.clip(logit(base) / 3, -2, 2).tolist(), (base / base.sum()).tolist()
     texts = _content(turns, places) if content else [({}, ())] * len(places)
     rows, bags = [], []

@@ -7,11 +7,12 @@ import numpy as np
 from scipy import sparse
 
 from ...models import logistic
+from ...models.log_odds import logit
 from ...models.ngrams import Bag, commonest
 from .corrections import Corrections, Wording
 from .evidence import ResponseRates, evidence, is_fair_sample
 from .examples import Example
-from .features import FEATURES, Candidates, logit
+from .features import FEATURES, Candidates
 
 _HELPER_SPREAD = 0.5
 _WORD_SPREAD = 1.5

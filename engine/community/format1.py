@@ -8,9 +8,10 @@ from itertools import combinations
 import msgspec
 import numpy as np
 
+from ...models.log_odds import logit, sigmoid
 from ..predictions import Ranking
 from .corrections import Wording, rerank
-from .features import COLUMN, FEATURES, Candidates, Floats, logit, sigmoid
+from .features import COLUMN, FEATURES, Candidates, Floats
 
 _SINGLE = (*FEATURES, "surprise", "solved_before", "solve_rate")
 _PAIRED = (

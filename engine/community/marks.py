@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...models.log_odds import logit
 from ..predictions import Ranker
 from .examples import Example
-from .features import Floats, logit
+from .features import Floats
 from .outcomes import Mask
 
 _ABOVE_CHANCE, _ABOVE_RIVAL = 3.0, 2.0  # Standard errors.

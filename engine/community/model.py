@@ -6,10 +6,11 @@ from datetime import UTC, datetime, timedelta
 import msgspec
 import numpy as np
 
+from ...models.log_odds import logit
 from ..predictions import Ranker, Ranking, Thresholds
 from ..threads import Post, Thread
 from .corrections import Corrections, rerank
-from .features import candidates, logit
+from .features import candidates
 from .format1 import SoftmaxCorrections
 
 _TOLERANCE = 0.05  # The base computes in eight bits, so its probabilities differ by about 0.02 between processors.

@@ -5,12 +5,12 @@ from contextlib import suppress
 
 import numpy as np
 
+from ...models.log_odds import sigmoid
 from ..limits import LimitError
 from ..markup import parse
 from ..threads import Thread
 from ..tips.question import PostedQuestion
 from ..tips.requests import KINDS, request_log_odds, requested_kinds
-from .features import sigmoid
 
 _FIRST_REPLIES = 3
 _DETECTED = 0.9  # Over nine communities, `requested_kinds` fires this often for each request that is expected.

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...models.files import BUNDLED, ModelFile
+from ...models.log_odds import sigmoid
 from ...models.ngrams import Bag, NgramModel, hash_ngrams, words
 from .features import Features, read_features, stems
 from .question import PostedQuestion
@@ -51,7 +52,7 @@ class QuestionModel:
     def needs(self, features: Features) -> Needs:
         values = np.array([features.measures[name] for name in self.measures], np.float32)
         log_odds = self.ngrams.score(features.bag) + values @ np.array(list(self.measures.values()), np.float32)
-        tip, details, picture, nonquestion = (1 / (1 + np.exp(-log_odds[: -len(KINDS)]))).tolist()
+        tip, details, picture, nonquestion = sigmoid(log_odds[: -len(KINDS)]).tolist()
         return Needs(tip, details, picture, nonquestion, log_odds[-len(KINDS) :])
 
     def save(self, path: Path) -> None:

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ...models.log_odds import sigmoid
 from ..threads import Thread
 from . import cues
 from .model import KINDS, bundled_question_model, needs_of, requested
@@ -30,7 +31,7 @@ def likely_requests(question: PostedQuestion, log_odds: NDArray[np.float32], off
     """Up to two kinds that a report of trouble lacks, the likeliest first. `offsets` are a community's, in log-odds."""
     if not cues.reports_trouble(question):
         return []
-    probabilities = 1 / (1 + np.exp(-log_odds - np.asarray(offsets)))
+    probabilities = sigmoid(log_odds + np.asarray(offsets))
     needless = {
         "error": cues.shows_error(question),
         "code": question.has_code or not cues.ABOUT_CODE.search(f"{question.title} {question.written}"),

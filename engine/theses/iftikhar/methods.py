@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from ....models.ensemble import ENSEMBLE, Design, Inputs, sigmoid
+from ....models.ensemble import ENSEMBLE, Design, Inputs
+from ....models.log_odds import sigmoid
 from ...evaluation.metrics import Floats, probabilities
 from .answers import Answer
 from .ensemble_inputs import SHAPES, VOTES
