@@ -115,7 +115,7 @@ def _assess_replies(
 ) -> tuple[Prediction | None, float | None]:
     """The prediction, and when to look again if the bot must still wait."""
     thread = context.thread
-    if not thread.replies or context.feedback.settled:
+    if not thread.replies:
         return None, None
     settles = context.times[-1] + settings.settle_seconds
     if now < settles and not thread.by_asker(thread.replies[-1]):
@@ -192,7 +192,7 @@ def _due(context: ThreadContext, count: int, prediction: Prediction, settings: C
 def _assess_question(context: ThreadContext, settings: ChannelSettings, now: float) -> Assessment:
     thread, times, wait = context.thread, context.times, settings.tips_wait_seconds
     feedback = context.feedback
-    if not settings.tips or context.runs_on or feedback.tips_dismissed or feedback.settled or feedback.blocked:
+    if not settings.tips or context.runs_on or feedback.tips_dismissed or feedback.blocked:
         return Assessment()
     # The question is complete at the first pause. If someone answers before that, tips would only interrupt.
     opening = len(thread.opening())
