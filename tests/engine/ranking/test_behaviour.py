@@ -49,7 +49,7 @@ def test_behaviour(ranker, thread, outcome):
 
 
 def test_no_thread_is_training_data():
-    taught = {phrase.lower() for texts in phrases().values() for phrase in texts}
+    taught = {phrase.lower() for table in (None, "misleading") for texts in phrases(table).values() for phrase in texts}
     taught |= {post.body.lower() for chat in chats(0) for post in chat.thread.posts}
     threads = [case.values[0] for case in cases()]
     assert len({thread.question.body for thread in threads}) >= 40
