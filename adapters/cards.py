@@ -18,6 +18,11 @@ class Link(NamedTuple):
     url: str
 
 
+def linked(label: str, url: str | None) -> str | Link:
+    """A link if there is an address, and otherwise only its words."""
+    return Link(label, url) if url else label
+
+
 @dataclass(frozen=True)
 class Line:
     """Every string in a line is plain text, and may be a member's: the adapter escapes it and makes it fit."""
@@ -77,7 +82,7 @@ def line(text: Catalogue, key: str, link: Link | None = None, *, bullet: bool = 
         label, url = (link or Link("", "")) if address == "{link}" else Link(address, address)
         if found[1]:
             label = text.fill(found[1].replace("{link}", ""), values)
-        parts += [text.fill(template[start : found.start()], values), Link(label or url, url) if url else label]
+        parts += [text.fill(template[start : found.start()], values), linked(label or url, url)]
         start = found.end()
     return Line(tuple(filter(None, (*parts, text.fill(template[start:], values)))), bullet)
 

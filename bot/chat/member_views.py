@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...adapters.cards import Button, Card, Line, Link, Press, line, say
+from ...adapters.cards import Button, Card, Line, Link, Press, line, linked, say
 from ...engine.events import ThreadRef
 from ...engine.policy.shown import AnswerNote
 from ...engine.predictions import Tip
@@ -44,9 +44,7 @@ def help_card(text: Catalogue, platform: str) -> Card:
 def which_reply(text: Catalogue, choices: Sequence[Choice], ref: ThreadRef, *more: Button) -> Card:
     lines, buttons = [line(text, "receipt.which_reply")], []
     for number, (reply, author, heading, url) in enumerate(choices, 1):
-        lines.append(
-            Line((f"#{number} {author}: " if author else f"#{number} ", Link(heading, url) if url else heading))
-        )
+        lines.append(Line((f"#{number} {author}: " if author else f"#{number} ", linked(heading, url))))
         buttons.append(Button(f"#{number}", "mark", ref, reply))
     return Card(tuple(lines), (*buttons, *more), text=text)
 

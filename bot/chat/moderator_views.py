@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...adapters.cards import Button, Card, Line, Link, line
+from ...adapters.cards import Button, Card, Line, Link, line, linked
 from ...engine.text import ENGLISH, Catalogue
 from ..learning.registry import describe
 from ..store import moderation
@@ -70,7 +70,10 @@ def review(candidates: Sequence[Candidate], unscored: int = 0) -> Card:
     buttons: list[Button] = []
     for number, candidate in enumerate(candidates, 1):
         ref = candidate.question.ref
-        lines += [Line((f"#{number} ", _link(candidate.question.heading, candidate.question.url))), proposal(candidate)]
+        lines += [
+            Line((f"#{number} ", linked(candidate.question.heading, candidate.question.url))),
+            proposal(candidate),
+        ]
         buttons += [
             Button(f"#{number} That's it", "mark", ref, candidate.reply),
             Button(f"#{number} Not it", "reject", ref, candidate.reply),
@@ -83,8 +86,4 @@ def unscored_advice(count: int) -> str:
 
 
 def proposal(candidate: Candidate) -> Line:
-    return Line((_link(candidate.heading, candidate.url), f" ({candidate.probability:.0%})"), bullet=True)
-
-
-def _link(label: str, url: str | None) -> str | Link:
-    return Link(label, url) if url else label
+    return Line((linked(candidate.heading, candidate.url), f" ({candidate.probability:.0%})"), bullet=True)

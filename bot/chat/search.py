@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from ...adapters.cards import Card, Line, Link, line, say
+from ...adapters.cards import Card, Line, line, linked, say
 from ...engine.limits import LimitError
 from ...engine.similarity import Question, read_question
 from ...engine.text import ENGLISH, Catalogue
@@ -31,9 +31,9 @@ def results_card(threads: Sequence[SolvedThread], text: Catalogue = ENGLISH) -> 
     lines = [line(text, "search.found")]
     for number, thread in enumerate(threads, 1):
         heading = label(thread.title, thread.body, thread.markup)
-        lines.append(Line((f"#{number} ", Link(heading, thread.url) if thread.url else heading)))
+        lines.append(Line((f"#{number} ", linked(heading, thread.url))))
         reply = text("search.no_reply") if thread.solution is None else _excerpt(thread)
-        lines.append(Line((Link(reply, thread.solution_url) if thread.solution_url else reply,), bullet=True))
+        lines.append(Line((linked(reply, thread.solution_url),), bullet=True))
     return Card(tuple(lines), text=text)
 
 
