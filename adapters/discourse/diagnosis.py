@@ -15,7 +15,7 @@ from .client import Account, Client, Forbidden
 from .closing import Closing
 from .digest import Digest
 from .history import Fetcher
-from .messages import no_messages
+from .messages import lift_cap, no_messages
 from .settings import DiscourseSettings
 from .solved_tag import SolvedTag
 from .translate import Topic
@@ -111,7 +111,11 @@ def _account(me: Account) -> Finding:
     if me.is_staff:
         return Finding(True, f"{me.username} is on the staff, so no posting limit applies")
     if me.may_skip_bump:
-        return Finding(True, f"{me.username} has trust level 4; only staff have no daily cap on private messages")
+        return Finding(
+            True,
+            f"{me.username} has trust level 4, so by default it can begin only 20 private messages a day, for tips, "
+            f"warnings and answers. If it needs more, {lift_cap(me.username)}",
+        )
     return Finding(
         False,
         f"make {me.username} a moderator, or give it trust level 4: its notes would bump topics, so it posts none",

@@ -17,6 +17,10 @@ from .translate import ForumPost, Topic
 _LONGEST_WAIT = 120.0  # The forum's other limits on posting last for seconds, and the daily one for hours.
 
 
+class Capped(NeedsAdmin):
+    """The bot has begun as many conversations in the last 24 hours as the forum allows a member."""
+
+
 @dataclass
 class Conversations:
     client: Client
@@ -63,14 +67,18 @@ class Conversations:
         except Limited as error:
             if "title" not in to or not error.is_of_one_action or error.after <= _LONGEST_WAIT:
                 raise
-            raise NeedsAdmin(
-                "the bot has reached the forum's daily cap on new private messages, so some members get no tips or "
-                f"answers: make {self.client.me.username} a moderator, or raise `max personal messages per day`"
+            raise Capped(
+                "the bot has reached the forum's daily cap on new private messages, so some members get no tips, "
+                f"reminders or answers, and warnings about secrets are late: {lift_cap(self.client.me.username)}"
             ) from None
 
 
 def new_conversation(title: str, username: str) -> dict[str, Any]:
     return {"title": title, "archetype": "private_message", "target_recipients": username}
+
+
+def lift_cap(bot: str) -> str:
+    return f"make {bot} a moderator, or raise the site setting `max personal messages per day`"
 
 
 def no_messages(bot: str) -> str:

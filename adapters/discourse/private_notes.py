@@ -11,17 +11,18 @@ from typing import Literal
 
 from ...engine.events import ThreadRef
 from ..cards import Card, say
-from ..contract import Host, NotPossible
+from ..contract import Host, NotPossible, TransientError
 from . import rendering
 from .client import Client, Forbidden, Rejected
 from .history import Fetcher
-from .messages import Conversations, new_conversation
+from .messages import Capped, Conversations, new_conversation
 from .settings import DiscourseSettings
 from .translate import Topic
 
 Kind = Literal["tips", "warning", "reminder", "offer"]
 
 _SEARCHED_SECONDS = 7 * 86_400.0  # An old topic must not cost a search through all that the bot has ever sent.
+_CAPPED_SECONDS = 900.0  # Not the forum's own wait, which can be a day: an admin may lift the cap sooner.
 
 
 @dataclass
@@ -44,7 +45,14 @@ class PrivateNotes:
 
     async def _send(self, topic: Topic, kind: Kind, key: str, card: Card, username: str) -> str:
         to = new_conversation(card.text(f"subject.{kind}", topic=str(topic.id)), username)
-        sent = await self.conversations.send(to, self._raw(str(topic.id), kind, key, card))
+        try:
+            sent = await self.conversations.send(to, self._raw(str(topic.id), kind, key, card))
+        except Capped as error:
+            if kind not in ("tips", "warning"):
+                raise
+            # A secret is worth a late message. Tips may tell of one, and give way to a warning once they are late.
+            self.host.problem(str(error))
+            raise TransientError(f"a private message about topic {topic.id} must wait", _CAPPED_SECONDS) from None
         return f"{sent.topic_id}_{sent.id}"
 
     async def find(self, topic: Topic, kind: Kind) -> str | None:

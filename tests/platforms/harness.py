@@ -30,6 +30,7 @@ ANSWER = (
     "You can't delete from a dict while you iterate over it. Loop over a copy with `for key in list(prices):` instead."
 )
 WORKED = "That worked, thanks a lot!"
+SECRET = "This is how I log in: token = ghp_" + "R8d2Kq7LmX4vB9nT1cW6yZ3hJ5sF0gA2eU7p"
 
 
 class Bot:

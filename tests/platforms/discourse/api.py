@@ -1,6 +1,7 @@
 """The fake forum's HTTP API, with the limits and errors that Discourse documents."""
 
 import json
+import math
 import time
 from collections import Counter, defaultdict, deque
 from itertools import islice
@@ -26,6 +27,13 @@ def failure(status, text, kind="invalid_access", **more):
     return kinds[status](text=json.dumps(body), content_type="application/json")
 
 
+def limited(text, seconds):
+    wait = math.ceil(seconds)
+    error = failure(429, text, "rate_limit", extras={"wait_seconds": wait})
+    error.headers["Retry-After"] = str(wait)
+    return error
+
+
 def not_found():
     return failure(404, "The requested URL or resource could not be found.", "not_found")
 
@@ -42,6 +50,7 @@ class Api:
         self.key = KEY
         self.quiet_seconds = 0.0
         self.post_seconds = 5
+        self.topic_seconds = 15
         self.shortest_post = 20
         self.messages_a_day = 20
         self.edit_seconds = 30 * 86_400
@@ -240,9 +249,9 @@ class Api:
                 raise failure(422, "One of the recipients does not accept messages.")
         if not bot.staff:
             if (wait := self._last_post + self.post_seconds - now) > 0:
-                raise failure(429, "You're replying a bit too quickly.", "rate_limit", extras={"wait_seconds": wait})
-            if topic is None and sum(at > now - 86_400 for at in self._started) >= self.messages_a_day:
-                raise failure(429, "You've sent today's messages.", "rate_limit", extras={"wait_seconds": 80_000})
+                raise limited("You're replying a bit too quickly.", wait)
+            if topic is None:
+                self._limit_conversations(now)
             if self._said.get(raw, -300) > now - 300:
                 raise failure(422, "Body is too similar to what you recently posted")
             if (
@@ -262,6 +271,12 @@ class Api:
         post = forum.write(topic, bot, raw, reply_to=body.get("reply_to_post_number"), bump=not no_bump)
         self._wrote("post" if topic.category or _TIPS in raw else "message", "post_created", post)
         return forum.post_json(post, raw=True)
+
+    def _limit_conversations(self, now):
+        """Each limit is a sliding window, and a refused attempt counts towards neither."""
+        for most, seconds in ((1, self.topic_seconds), (self.messages_a_day, 86_400)):
+            if len(self._started) >= most and (wait := self._started[-most] + seconds - now) > 0:
+                raise limited("You've performed this action too many times.", wait)
 
     def _validate(self, raw, *, private=False):
         shown = without_comments(raw)

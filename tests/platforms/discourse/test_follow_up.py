@@ -8,12 +8,11 @@ from tests.platforms.discourse.test_notes import demote
 from tests.platforms.discourse.test_states import TICK, signalled
 from tests.platforms.discourse.test_topics import errors, noted
 from tests.platforms.discourse.world import text_of
-from tests.platforms.harness import CLEAR, QUERY, TITLE
+from tests.platforms.harness import CLEAR, QUERY, SECRET, TITLE
 from tests.platforms.test_scenarios import answerpin
 from tests.platforms.world import until
 
 NEVER_SURE = {"pin_threshold": 1.0, "suggest_threshold": 1.0, "tips": False}
-SECRET = "This is how I log in: token = ghp_" + "R8d2Kq7LmX4vB9nT1cW6yZ3hJ5sF0gA2eU7p"
 
 
 async def thread_of_guesses(world):

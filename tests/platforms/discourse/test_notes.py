@@ -2,15 +2,18 @@
 
 import pytest
 
+from answerpin.adapters.discourse import private_notes
+from answerpin.engine.policy import decide
 from tests.platforms.discourse.forum import HELP
 from tests.platforms.discourse.test_topics import errors, noted
-from tests.platforms.harness import ANSWER, CLEAR, QUERY, TITLE, VAGUE
+from tests.platforms.harness import ANSWER, CLEAR, QUERY, SECRET, TITLE, VAGUE
 from tests.platforms.test_scenarios import shows, solved_thread
 from tests.platforms.world import until
 
 
 def demote(world, trust_level=4):
-    world.forum.bot.moderator, world.forum.bot.trust_level, world.api.post_seconds = False, trust_level, 0
+    world.forum.bot.moderator, world.forum.bot.trust_level = False, trust_level
+    world.api.post_seconds = world.api.topic_seconds = 0
 
 
 async def tipped(world, asker="ann"):
@@ -96,20 +99,52 @@ async def test_public_tips_of_an_earlier_release_are_found_and_withdrawn(world, 
     assert "post" not in world.writes
 
 
-async def test_at_the_daily_cap_tips_are_dropped_and_all_else_goes_on(world, start, caplog):
+async def test_at_the_daily_cap_all_else_goes_on_and_the_admin_hears_once(world, start, caplog):
     demote(world)
     world.api.messages_a_day = 1
-    bot = await start()
+    await start()
     thread, answer = await solved_thread(world)
     await noted(world, thread, answer)
     await world.mark(thread, "ann", answer)
     vague = await world.ask("bo", "Prices", VAGUE)
     await until(lambda: errors(caplog))
-    await shows(bot, world, vague)
+    await world.reply(thread, "dee", "@answerpin this is the solution", to=answer)
+    second, answer = await solved_thread(world)
+    await until(lambda: world.pins(second) == {answer})
     assert "Undone" in await world.undo(thread, "ann")
     assert "Before you post" in await world.check("dee", TITLE, VAGUE)
+    assert "make answerpin a moderator" in await world.command("mod", "status")
+    begun = [body["target_recipients"] for *_, body in world.api.requests if "title" in (body or ())]
+    assert [begun.count(member) for member in ("bo", "dee")] == [1, 1]
     [error] = errors(caplog)
-    assert "daily cap" in error
+    assert ("daily cap" in error, world.notes(vague)) == (True, [])
+
+
+@pytest.mark.parametrize("in_question", [True, False])
+async def test_a_warning_outlasts_the_daily_cap(world, start, caplog, monkeypatch, in_question):
+    monkeypatch.setattr(private_notes, "_CAPPED_SECONDS", 0.5)
+    demote(world)
+    world.api.messages_a_day = 1
+    await start()
+    thread, _ = await tipped(world)
+    await (world.ask("bo", "I cannot log in", SECRET) if in_question else world.reply(thread, "bo", SECRET))
+    await until(lambda: errors(caplog))
+    monkeypatch.setattr(decide, "_TIPS_LATE_SECONDS", 0)
+    await until(lambda: world.api.counts["message"], "the warning to be refused")
+    world.forum.bot.moderator = True
+    [warning] = await until(lambda: world.messages_to("bo"))
+    assert "Revoke it" in warning.posts[0].raw
+
+
+async def test_two_new_conversations_keep_the_forums_pause(world, start, caplog):
+    demote(world)
+    world.api.topic_seconds = 2
+    await start()
+    for asker in ("ann", "bo"):
+        await world.ask(asker, TITLE, VAGUE)
+    await until(lambda: world.messages_to("ann") and world.messages_to("bo"))
+    assert world.api.counts["post"] <= 3
+    assert not errors(caplog)
 
 
 async def test_an_asker_who_takes_no_messages_gets_no_tips_and_the_admin_no_error(world, start, caplog):
