@@ -153,11 +153,9 @@ class DiscourseAdapter:
             await self._host.refresh(ref)
 
     async def _take_like(self, post: Subject) -> None:
-        """A forum has many likes, and only one on a question can be a reaction that says "solved"."""
+        """A forum has many likes, and one matters only where a reaction can mean something."""
         for channel, settings in self._settings.channels.items():
-            if (
-                settings.solved_emoji
-                and post.post_number == 1
-                and (ref := await self._host.locate(channel, str(post.id)))
-            ):
+            emoji = settings.solved_emoji if post.post_number == 1 else settings.mark_emoji
+            if emoji and (ref := await self._host.locate(channel, str(post.id))):
+                self._fetcher.invalidate(int(ref.thread), post.id)
                 await self._host.refresh(ref)

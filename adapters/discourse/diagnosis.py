@@ -37,8 +37,10 @@ class Diagnosis:
         settings, client = self.settings, self.client
         findings = [_account(client.me)] if any(its.mode != "observe" for its in settings.channels.values()) else []
         findings += [await _inbox(client), *_config(settings), *[await _group(client, its) for its in settings.groups]]
-        if any(its.solved_emoji for its in settings.channels.values()):
-            findings.append(await _reactions(client))
+        if any(its.solved_emoji or its.mark_emoji for its in settings.channels.values()):
+            findings.append(await _reactions(settings, client))
+        if any(its.open_threads for its in settings.channels.values()):
+            findings.append(Finding(True, "`open_threads` does nothing on Discourse"))
         if settings.digest_channel:
             findings.append(await Finding.of(self._digest(str(settings.digest_channel))))
         for channel, its in settings.channels.items():
@@ -101,10 +103,13 @@ async def _group(client: Client, name: str) -> Finding:
     return Finding(True, f"the bot can see who is in the group {name}")
 
 
-async def _reactions(client: Client) -> Finding:
+async def _reactions(settings: DiscourseSettings, client: Client) -> Finding:
+    """`mark_emoji` is no failure: a forum has other ways to mark, and `[defaults]` may set it for another platform."""
     if (await client.site_settings()).discourse_reactions_enabled:
         return Finding(True, "the bot can read reactions")
-    return Finding(False, "`solved_emoji` needs the site setting `discourse reactions enabled`")
+    if any(its.solved_emoji for its in settings.channels.values()):
+        return Finding(False, "`solved_emoji` needs the site setting `discourse reactions enabled`")
+    return Finding(True, "`mark_emoji` does nothing here without the site setting `discourse reactions enabled`")
 
 
 def _account(me: Account) -> Finding:

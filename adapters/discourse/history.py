@@ -107,7 +107,7 @@ class TopicState(NamedTuple):
     topic: Topic
     snapshot: Snapshot
     own: OwnAccept
-    reactions: list[Reaction]
+    reactions: list[tuple[int, Reaction]]
     has_own_tag: bool
 
     @property
@@ -240,7 +240,7 @@ class TopicWatcher:
             lambda: (*self._events(peoples, own, at), *self._absences(topic, notes.values()))
         )
         snapshot = Snapshot(topic.ref(ref.community), at, events)
-        return TopicState(topic, snapshot, own, self.reactions.saying_solved(topic), bool(own_tags))
+        return TopicState(topic, snapshot, own, self.reactions.in_topic(topic), bool(own_tags))
 
     def _events(self, topic: Topic, own: OwnAccept, at: float) -> Iterator[Event]:
         name, site, bots = self.settings.name, self.settings.site, self.settings.bot_names

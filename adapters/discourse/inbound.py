@@ -13,6 +13,7 @@ from .command_syntax import TypedCommand, parse_command
 from .history import Fetcher, TopicWatcher
 from .interactions import Interactions
 from .notes import Notes
+from .reactions import meaningful
 from .settings import DiscourseSettings
 from .translate import ForumPost
 
@@ -112,12 +113,21 @@ class Feed:
         if before:
             low, high = max(min(before), min(now)) if len(now) >= _PAGE else 0, max(before)
             shared = [key for key in before.keys() | now.keys() if low <= key <= high]
-            changed = [key for key in shared if _stamp(before.get(key)) != _stamp(now.get(key))]
+            changed = [key for key in shared if self._stamp(before.get(key)) != self._stamp(now.get(key))]
             versions = [page[key] for key in changed for page in (before, now) if key in page]
             for post in versions:
                 self.fetcher.invalidate(post.topic_id, post.id)
             await self._refresh(versions)
         self._front = now
+
+    def _stamp(self, post: ForumPost | None) -> object:
+        """A change of tags shows only as an edit of the question."""
+        if post is None:
+            return None
+        channel = self.settings.channels.get(str(post.category_id))
+        reactions, edited = channel and meaningful(post, channel), post.post_number == 1 and post.revised
+        place = post.topic_id, post.topic_title, post.category_id
+        return *place, post.cooked, post.is_shown, post.accepted_answer, reactions, edited
 
     async def _refresh(self, posts: Sequence[ForumPost]) -> None:
         others = (post for post in posts if post.user_id != self.client.me.id)
@@ -139,12 +149,3 @@ class Feed:
 
     async def _save(self, position: _Position) -> None:
         await self.host.set_state("posts", msgspec.json.encode(position).decode())
-
-
-def _stamp(post: ForumPost | None) -> object:
-    """A change of tags shows only as an edit of the question."""
-    if post is None:
-        return None
-    of_question = (post.revised, post.reactions) if post.post_number == 1 else None
-    place = post.topic_id, post.topic_title, post.category_id
-    return *place, post.cooked, post.is_shown, post.accepted_answer, of_question

@@ -9,7 +9,7 @@ from tests.platforms.discourse.forum import HELP
 from tests.platforms.discourse.test_notes import demote
 from tests.platforms.discourse.test_topics import chatter, errors, noted
 from tests.platforms.harness import ANSWER, CLEAR, QUERY, TITLE
-from tests.platforms.test_scenarios import answerpin, solved_thread
+from tests.platforms.test_scenarios import answerpin, shows, solved_thread
 from tests.platforms.world import until
 
 TICK = "white_check_mark"
@@ -51,6 +51,50 @@ async def test_a_tag_a_title_and_a_reaction_say_solved_while_they_stand(world, s
         await world.react(thread, "dee", None)
     await signalled(bot, world, thread, None)
     assert world.writes == []
+
+
+@pytest.mark.parametrize("year", [2025, 2026])
+async def test_a_reaction_on_a_reply_marks_it_and_a_vote_revives_no_mark(world, start, year):
+    world.forum.solved_year = year
+    bot = await start(defaults={"mark_emoji": ["✅"], "tips": False})
+    thread = await world.ask("ann", TITLE, CLEAR)
+    reply = await world.reply(thread, "bo", QUERY)
+    await world.react(reply, "bo", TICK)
+    await world.react(reply, "ann", "heart")
+    await until(lambda: bot.cases() and bot.cases()[0].feedback.votes, "the vote")
+    await shows(bot, world, thread)
+    await world.react(reply, "ann", TICK)
+    await shows(bot, world, thread, pins=[reply], about=[reply])
+    await world.react(reply, "ann", None)
+    await shows(bot, world, thread)
+    await chatter(world)
+    await world.react(reply, "mod", TICK)
+    await shows(bot, world, thread, pins=[reply], about=[reply])
+    await world.press(thread, "ann", "Not it")
+    await world.react(reply, "dee", TICK)
+    await until(lambda: len(bot.cases()[0].feedback.votes) == 2, "the second vote")
+    await shows(bot, world, thread)
+
+
+async def test_an_old_reaction_on_a_reply_is_only_a_label_and_a_new_one_is_shown(world, start):
+    threads = [await world.ask("ann", TITLE, CLEAR) for _ in range(2)]
+    old, new = [await world.reply(thread, "bo", QUERY) for thread in threads]
+    await world.react(old, "ann", TICK)
+    for thread in threads:
+        world.backdate(thread, 30)
+    bot = await start(run=False, hooks=True, poll_seconds=3600, defaults={"mark_emoji": [TICK]})
+    await answerpin(bot, "backfill")
+    await bot.start()
+    await shows(bot, world, threads[0])
+    assert [case.thread.accepted for case in bot.cases()] == [(old,), ()]
+    await world.react(new, "ann", TICK)
+    await shows(bot, world, threads[1], pins=[new], about=[new])
+
+
+async def test_doctor_names_the_settings_that_do_nothing(world, start):
+    world.forum.has_reactions = False
+    result = await answerpin(await start(run=False, defaults={"mark_emoji": ["✅"], "open_threads": True}), "doctor")
+    assert (result.exit_code, result.output.count("does nothing")) == (0, 2)
 
 
 @pytest.mark.parametrize("command", ["backfill", "import"])
