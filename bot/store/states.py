@@ -3,14 +3,16 @@
 from ...engine.policy.states import thread_state
 from .database import Store
 
+# A condition on a row of `threads`: the bot wants its pin there, or a note that names the solution.
+BOT_NAMES_A_SOLUTION = """EXISTS (SELECT 1 FROM outbox WHERE thread = threads.id AND wanted != 'null'
+    AND (slot = 'pin' OR json_extract(wanted, '$.kind') = 'solved'))"""
+
 
 def restate(store: Store, thread_id: int) -> None:
     """Call after a change to the thread's summaries, its prediction or the pin that the bot wants."""
     row = store.row(
-        """SELECT declared, predicted, answered IS NOT NULL, asker_last,
-                  EXISTS (SELECT 1 FROM outbox WHERE thread = t.id AND wanted != 'null'
-                          AND (slot = 'pin' OR json_extract(wanted, '$.kind') = 'solved'))
-           FROM threads t WHERE id = ? AND asked IS NOT NULL""",
+        f"""SELECT declared, predicted, answered IS NOT NULL, asker_last, {BOT_NAMES_A_SOLUTION}
+            FROM threads WHERE id = ? AND asked IS NOT NULL""",
         thread_id,
     )
     state = None

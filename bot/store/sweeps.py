@@ -8,13 +8,12 @@ from . import outbox
 from .database import Store
 from .moderation import IN_SCOPE, Scope
 from .schedule import wake
+from .states import BOT_NAMES_A_SOLUTION
 
 _LAST = "last sweep"
 _UNFINISHED = "unfinished sweep"
 _AMONG = "id IN (SELECT value FROM json_each(?))"
-_SOLVED_WITHOUT_A_REPLY = """declared = 'solved' AND solution IS NULL AND active > asked AND NOT EXISTS (
-    SELECT 1 FROM outbox WHERE thread = threads.id AND wanted != 'null'
-       AND (slot = 'pin' OR json_extract(wanted, '$.kind') = 'solved'))"""
+_SOLVED_WITHOUT_A_REPLY = f"declared = 'solved' AND solution IS NULL AND active > asked AND NOT {BOT_NAMES_A_SOLUTION}"
 
 
 class Shown(NamedTuple):
