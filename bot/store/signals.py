@@ -10,6 +10,7 @@ from ...engine.feedback import Signal
 from ...engine.policy.settings import ChannelSettings
 from ...engine.policy.states import solved_signal
 from .database import Store
+from .moderation import Scope
 from .summaries import summarise
 
 LONG_AGO = 0.0  # The time of a signal that was there before the bot looked. It asks nothing of the bot.
@@ -43,7 +44,7 @@ def recount(
 
     `only_new` spares the channels that have been read before.
     """
-    for channel in store.column("SELECT DISTINCT channel FROM threads WHERE community = ?", community):
+    for channel in Scope(community).listed(store):
         settings, key = settings_of(community, channel), _SETTINGS.format(channel)
         wanted = (settings.solved_tags, settings.solved_emoji, settings.solved_title)
         before, current = store.recall(community, key), msgspec.json.encode(wanted, order="sorted").decode()

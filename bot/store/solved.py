@@ -14,6 +14,7 @@ from ...engine.similarity import Question, read_question, thread_vector
 from ...engine.threads import Markup
 from ...models.sentence_encoder import DIMENSIONS, Encode, Vector
 from .database import Store
+from .moderation import Scope
 from .schedule import wake
 
 _BATCH = 16
@@ -80,7 +81,7 @@ def load_all(store: Store, thread_ids: Iterable[int]) -> list[SolvedThread]:
 
 
 def channels_of(store: Store, community: str) -> set[str]:
-    return set(store.column("SELECT DISTINCT channel FROM threads WHERE community = ?", community))
+    return set(Scope(community).listed(store))
 
 
 def index(store: Store, thread_id: int, now: float) -> None:
