@@ -144,7 +144,10 @@ class Host(Protocol):
         """The title of a thread to open on a message that has none, or None to leave it alone. Nothing is stored."""
 
     async def get_state(self, key: str) -> str | None:
-        """A value that the adapter stored, such as a polling cursor."""
+        """A value that the adapter stored, such as a polling cursor.
+
+        A key about one thread ends with a space and the thread's id. Restoring a backup keeps those up to date.
+        """
 
     async def set_state(self, key: str, value: str) -> None: ...
 

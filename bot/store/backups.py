@@ -9,6 +9,7 @@ from pathlib import Path
 from ...models.errors import AnswerpinError
 from ..locks import exclusive_lock
 from . import optouts
+from .carry_over import carry_over
 from .database import Store, explain
 
 
@@ -19,8 +20,11 @@ def back_up(store: Store, target: Path) -> None:
         partial.rename(target)
 
 
-def restore(backup: Path, database: Path) -> None:
-    """The database is not touched unless the backup is sound. The backup is only read."""
+def restore(backup: Path, database: Path) -> bool:
+    """The database is not touched unless the backup is sound. The backup is only read.
+
+    Returns whether what the bot has done since the backup could be carried over.
+    """
     database = database.resolve()
     if backup.resolve() == database:
         raise AnswerpinError(f"{backup} is the database itself: name a file that `answerpin backup` wrote")
@@ -40,11 +44,22 @@ def restore(backup: Path, database: Path) -> None:
             raise AnswerpinError(f"nothing was restored: {explain(error, backup)}") from error
         with suppress(AnswerpinError, sqlite3.DatabaseError), Store.open(database) as current:  # It may be damaged.
             optouts.sync(current, time.time())
+        is_carried = _try_carry_over(database, partial)
         for journal in ("-wal", "-shm"):
             Path(f"{database}{journal}").unlink(missing_ok=True)
         partial.replace(database)
         with Store.open(database) as store:
             optouts.sync(store, time.time())
+    return is_carried
+
+
+def _try_carry_over(database: Path, partial: Path) -> bool:
+    try:
+        with Store.open(database) as replaced, Store.open(partial) as restored:
+            carry_over(replaced, restored, time.time())
+    except (AnswerpinError, sqlite3.DatabaseError):
+        return False
+    return True
 
 
 @contextmanager

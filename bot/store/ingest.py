@@ -28,7 +28,7 @@ from .database import Store
 from .erasure import erase_post
 from .schema import NEVER_AGAIN
 from .summaries import summarise
-from .threads import thread_id_of
+from .threads import ensure_thread
 
 # `live` events are always evaluated, `read` ones if they bring news, and `history` only where the bot has acted.
 Source = Literal["live", "read", "history"]
@@ -51,7 +51,7 @@ def ingest(
     changed = 0
     with store.transaction(durable=False):
         for ref, group in groupby(events, lambda event: event.ref):
-            intake = _Intake(store, _ensure_thread(store, ref), ref, settings_of(ref.community, ref.channel), now)
+            intake = _Intake(store, ensure_thread(store, ref), ref, settings_of(ref.community, ref.channel), now)
             [(gone, described)] = store.rows("SELECT gone, described FROM threads WHERE id = ?", intake.thread_id)
             if gone == NEVER_AGAIN:
                 continue
@@ -76,15 +76,7 @@ def ingest(
 def mark_unread(store: Store, refs: Iterable[ThreadRef]) -> None:
     with store.transaction(durable=False):
         for ref in refs:
-            schedule.mark_unread(store, _ensure_thread(store, ref))
-
-
-def _ensure_thread(store: Store, ref: ThreadRef) -> int:
-    thread_id = thread_id_of(store, ref)
-    if thread_id is None:
-        sql = "INSERT INTO threads (community, key, channel) VALUES (?, ?, ?) RETURNING id"
-        thread_id = int(store.value(sql, ref.community, ref.thread, ref.channel))
-    return thread_id
+            schedule.mark_unread(store, ensure_thread(store, ref))
 
 
 @dataclass

@@ -69,6 +69,13 @@ def finish(store: Store, community: str, number: int) -> None:
         store.remember(community, _UNFINISHED, "")
 
 
+def continue_numbering(replaced: Store, restored: Store, community: str) -> None:
+    """After a restore, a new sweep must not get the number of one that was carried over."""
+    if int(replaced.recall(community, _LAST) or 0) >= int(restored.recall(community, _LAST) or 1):
+        for key in (_LAST, _UNFINISHED):
+            restored.remember(community, key, replaced.recall(community, key) or "")
+
+
 def numbers(store: Store, community: str) -> list[int]:
     """The sweeps of which something is left to undo, oldest first."""
     sql = """SELECT DISTINCT number FROM sweeps JOIN threads ON id = thread

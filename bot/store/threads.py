@@ -29,6 +29,14 @@ def thread_id_of(store: Store, ref: ThreadRef) -> int | None:
     return thread_id
 
 
+def ensure_thread(store: Store, ref: ThreadRef) -> int:
+    thread_id = thread_id_of(store, ref)
+    if thread_id is None:
+        sql = "INSERT INTO threads (community, key, channel) VALUES (?, ?, ?) RETURNING id"
+        thread_id = int(store.value(sql, ref.community, ref.thread, ref.channel))
+    return thread_id
+
+
 def ref_from(row: sqlite3.Row) -> ThreadRef:
     return ThreadRef(row["community"], row["channel"], row["key"])
 

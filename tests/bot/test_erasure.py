@@ -78,6 +78,30 @@ def test_a_restore_keeps_an_opt_in_and_brings_back_nothing_that_was_erased():
     assert remedies() == ["remedy 2 in help"]
 
 
+def test_a_restore_says_when_it_cannot_tell_what_the_bot_has_done_since():
+    answerpin("import", write(thread("help")))
+    answerpin("backup", "copy")
+    DATABASE.write_text("not a database" * 100)
+    assert "may count as people's" in answerpin("restore", "copy")
+    assert remedies() == ["remedy 1 in help"]
+
+
+def test_an_older_database_does_not_overrule_a_later_backup():
+    bot = solved(DATABASE)
+    answerpin("backup", "older")
+    bot.wait()
+    bot.tell("mark", "1", MOD)
+    answerpin("backup", "later")
+    bot.store.close()
+    Path("older").replace(DATABASE)
+    bot = SimulatedBot(DATABASE)
+    bot.wait()
+    assert bot.state.pin == "2"
+    bot.store.close()
+    answerpin("restore", "later")
+    assert SimulatedBot(DATABASE).state.pin == "1"
+
+
 def damage(path):
     with closing(sqlite3.connect(path)) as connection:
         [page] = connection.execute("SELECT rootpage FROM sqlite_schema WHERE name = 'reactions'").fetchone()

@@ -132,6 +132,43 @@ async def test_what_a_person_did_while_the_bot_was_away_is_respected(history, wo
     assert (history.shows(taken), history.shows(confirmed)) == (({answer}, False), ({kept}, True))
 
 
+@pytest.mark.parametrize("backup_has", ["the thread", "nothing of it", "another name"])
+async def test_a_backup_from_before_a_sweep_makes_no_labels_of_it(history, world, backup_has):
+    backup = str(history.folder / "copy")
+    if backup_has == "nothing of it":
+        await history.backfill()
+        await history.run("backup", backup)
+    thread, answer = await history.thread()
+    await history.backfill()
+    if backup_has != "nothing of it":
+        await history.run("backup", backup)
+    if backup_has == "another name":
+        history.bot.config_path.write_text(history.bot.config_path.read_text().replace("ies.help", "ies.support"))
+        await history.run("backfill")
+    await history.run("sweep", "--apply")
+
+    assert "people's" not in await history.run("restore", backup)
+    writes = len(world.writes)
+    await history.bot.start()
+    await history.bot.rest()
+    assert (history.shows(thread), history.labels(), world.writes[writes:]) == (({answer}, True), 0, [])
+    await history.bot.stop()
+    assert "Sweep 1 is undone in 1 thread." in await history.run("sweep", "--undo")
+    assert history.shows(thread) == NOTHING
+
+
+async def test_a_backup_from_before_an_undo_makes_no_rejection_of_it(history):
+    (thread, _), backup = await history.thread(), str(history.folder / "copy")
+    await history.backfill()
+    await history.run("sweep", "--apply")
+    await history.run("backup", backup)
+    await history.run("sweep", "--undo")
+    await history.run("restore", backup)
+    await history.run("backfill", "--restart")
+    assert (history.shows(thread), history.labels()) == (NOTHING, 0)
+    assert "Sweep 2 showed 1 thread" in await history.run("sweep", "--apply")
+
+
 async def test_rate_limits_and_failures_are_waited_out(history, world):
     thread, answer = await history.thread()
     await history.backfill(badge=False)

@@ -112,6 +112,24 @@ async def test_a_rename_keeps_opt_outs_and_makes_no_label_of_the_bots_pin(bot, w
     assert (case.thread.accepted, len(case.thread.replies), renamed.cases("help")) == ((), 3, [])
 
 
+async def test_a_restore_keeps_the_bots_pin_its_own_and_a_mark_that_it_shows(bot, world, tmp_path):
+    backup = str(tmp_path / "copy")
+    await answerpin(bot, "backup", backup)
+    thread, answer = await solved_thread(world)
+    await shows(bot, world, thread, pins=[answer], about=[answer])
+    marked = await world.ask("dee", stories.title(1), CLEAR)
+    reply = await world.reply(marked, "bo", "A comprehension does it.")
+    await bot.knows("comprehension")
+    await world.mark(marked, "mod", reply)
+    await shows(bot, world, marked, pins=[reply], about=[reply])
+    await bot.stop()
+    assert (await answerpin(bot, "restore", backup)).exit_code == 0
+    await bot.start()
+    await shows(bot, world, thread, pins=[answer], about=[answer])
+    await shows(bot, world, marked, pins=[reply], about=[reply])
+    assert [case.thread.accepted for case in bot.cases()] == [(), (reply,)]
+
+
 @on_slack
 async def test_opting_out_asks_first(bot, solved):
     service = bot.service.communities[0]

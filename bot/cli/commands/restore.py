@@ -14,12 +14,17 @@ from ..output import say, stopping_cleanly
 @click.option("--yes", is_flag=True, help="Do not ask before replacing the database.")
 @click.pass_obj
 def command(context: CliContext, backup: Path, yes: bool) -> None:
-    """Replace the database with a backup. Members who have opted out since stay opted out."""
+    """Replace the database with a backup. Opt-outs stand, and the bot's pins and tags stay its own."""
     from ...store import backups
 
     database = context.database_path
     if database.exists() and sys.stdin.isatty() and not yes:
-        click.confirm(f"Replace {database}, and lose the marks made since {backup} was written?", abort=True)
+        click.confirm(f"Replace {database} with {backup}? Marks made since it was written may be lost.", abort=True)
     with stopping_cleanly():
-        backups.restore(backup, database)
+        is_carried = backups.restore(backup, database)
     say(f"Restored {database} from {backup}. When the bot starts, it catches up on what has happened since.")
+    if not is_carried:
+        say(
+            "There was no earlier database that could be read, so pins, accepts and tags that the bot has made since "
+            "the backup may count as people's. If it ran a sweep since, restore a backup from after that sweep."
+        )
