@@ -48,11 +48,20 @@ class Described(Event, frozen=True):
     platform: str | None = None
 
 
+class Forwarded(msgspec.Struct, frozen=True):
+    """`body[start:stop]` of a message repeats the message `post` by `author`, as far as the platform says."""
+
+    start: int
+    stop: int
+    post: str | None = None
+    author: str | None = None
+
+
 class Posted(Event, frozen=True):
     """A member's message. `at` orders it in its thread; of two texts, the later `revised` wins.
 
     `name` is the author's display name. `comment_on` makes it a remark on that post, which is never a candidate.
-    `from_form` says that a listed bot posted it for its author.
+    `from_form` says that a listed bot posted it for its author. `forwards` are in the order of the body.
     """
 
     post: Post
@@ -63,6 +72,7 @@ class Posted(Event, frozen=True):
     name: str | None = None
     comment_on: str | None = None
     from_form: bool = False
+    forwards: tuple[Forwarded, ...] = ()
 
 
 class Edited(Posted, frozen=True):

@@ -9,7 +9,7 @@ import msgspec
 from ...engine.events import FormBot, Posted, Skipped, ThreadRef
 from ...engine.threads import Post
 from ..forms import Form, parse_form
-from ..forwards import quoted
+from ..forwards import Content, Part, joined, quoted
 
 if TYPE_CHECKING:
     import discord
@@ -78,13 +78,22 @@ class Message(msgspec.Struct, frozen=True, kw_only=True):
         return self.reference if self.type == PIN_NOTICE else None
 
     @property
+    def content(self) -> Content:
+        """All that the message shows, as Markdown. Link previews are not the author's words.
+
+        Discord says which message was forwarded, and not who wrote it.
+        """
+        parts: list[Part] = []
+        original = str(self.reference) if self.reference else None
+        forwards = ((quoted(its.text, ">"), its.files, its.stickers, original) for its in self.forwards)
+        for text, files, stickers, post in [(self.text, self.files, self.stickers, None), *forwards]:
+            pieces = [text, *(file.markdown for file in files), *(f":{sticker}:" for sticker in stickers)]
+            parts += (Part(piece, post) for piece in pieces)
+        return joined(parts, "\n\n")
+
+    @property
     def body(self) -> str:
-        """All that the message shows, as Markdown. Link previews are not the author's words."""
-        parts: list[str] = []
-        forwards = ((quoted(its.text, ">"), its.files, its.stickers) for its in self.forwards)
-        for text, files, stickers in [(self.text, self.files, self.stickers), *forwards]:
-            parts += [text, *(file.markdown for file in files), *(f":{sticker}:" for sticker in stickers)]
-        return "\n\n".join(filter(None, parts))
+        return self.content.body
 
     @property
     def form(self) -> Form | None:
@@ -159,16 +168,17 @@ def to_event(
     if message.is_bot and not (form and message.author in form_bots):
         bot = FormBot(str(message.author), message.name or str(message.author))
         return Skipped(thread, str(message.id), at, question, form and bot)
+    body, forwards = Content(form.body) if form else message.content
     post = Post(
         id=str(message.id),
-        body=form.body if form else message.body,
+        body=body,
         author=form.asker if form else str(message.author),
         created=message.created,
         reply_to=str(message.reference) if message.type == REPLY and message.reference and not question else None,
         url=f"https://discord.com/channels/{guild}/{message.channel}/{message.id}",
     )
     revised, name = message.edited.timestamp() if message.edited else 0.0, None if form else message.name
-    return kind(thread, post, "markdown", at, question, revised, name, from_form=form is not None)
+    return kind(thread, post, "markdown", at, question, revised, name, from_form=form is not None, forwards=forwards)
 
 
 def opening_message(history: Iterable[Message], owner: int) -> Message | None:

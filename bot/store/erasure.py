@@ -1,7 +1,7 @@
 """Erase a message, a member, old threads or a community. The text leaves the file at the next `Store.flush`."""
 
 from ...engine.feedback import BYSTANDER, UNKNOWN
-from . import outbox, solved
+from . import forwards, outbox, solved
 from .database import Store
 from .schedule import wake
 from .schema import NEVER_AGAIN
@@ -29,7 +29,8 @@ def erase_post(store: Store, thread_id: int, post: str, now: float, deleted: flo
                withheld = excluded.withheld AND (withheld OR deleted IS NULL)""",
         thread_id, post, now, deleted, withheld,
     )  # fmt: skip
-    store.run("DELETE FROM reactions WHERE thread = ? AND post = ?", thread_id, post)
+    for table in ("reactions", "forwards"):
+        store.run(f"DELETE FROM {table} WHERE thread = ? AND post = ?", thread_id, post)
     if old is None or old["deleted"] is not None:
         return bool(old and old["withheld"] and not withheld)
     community = store.value("SELECT community FROM threads WHERE id = ?", thread_id)
@@ -59,11 +60,23 @@ def forget_person(store: Store, community: str, person: str, now: float) -> int:
             thread_ids.update(store.column(f"DELETE FROM {table} WHERE {theirs} RETURNING thread", person, community))
         store.run("INSERT OR REPLACE INTO people VALUES (?, ?, NULL, 1)", community, person)
         note_erasure(store, community, now)
+        erase_forwards(store, person, now)
         for thread_id in thread_ids:
-            summarise(store, thread_id, now)
-            if outbox.has_acted(store, thread_id):
-                wake(store, thread_id, now)
+            _follow_erasure(store, thread_id, now)
     return len(posts)
+
+
+def erase_forwards(store: Store, person: str, now: float) -> None:
+    """Erase what others have forwarded of a member, in the communities where that member has opted out."""
+    for thread_id, community in forwards.erase(store, person).items():
+        note_erasure(store, community, now)
+        _follow_erasure(store, thread_id, now)
+
+
+def _follow_erasure(store: Store, thread_id: int, now: float) -> None:
+    summarise(store, thread_id, now)
+    if outbox.has_acted(store, thread_id):
+        wake(store, thread_id, now)
 
 
 def expire(store: Store, before: float, now: float) -> int:

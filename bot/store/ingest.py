@@ -23,9 +23,9 @@ from ...engine.events import (
     ThreadRef,
 )
 from ...engine.policy.settings import ChannelSettings
-from . import feedback, optouts, outbox, people, schedule, signals, sites
+from . import feedback, forwards, optouts, outbox, people, schedule, signals, sites
 from .database import Store
-from .erasure import erase_post
+from .erasure import erase_forwards, erase_post
 from .schema import NEVER_AGAIN
 from .summaries import summarise
 from .threads import ensure_thread
@@ -102,7 +102,7 @@ class _Intake:
             return False
         match event:
             case Posted():
-                return self._posted(event, seen)
+                return self._posted(forwards.screen(self.store, event), seen)
             case Skipped():
                 if event.form:
                     sql = "UPDATE threads SET form_bot = ?, form_name = ? WHERE id = ?"
@@ -122,6 +122,8 @@ class _Intake:
         post, store = event.post, self.store
         if event.from_form:
             self._unskip(post.id)
+        if post.author is not None and forwards.name_author(store, post.id, post.author):
+            erase_forwards(store, post.author, self.now)
         if post.author is not None and people.has_opted_out(store, self.ref.community, post.author):
             return self._skipped(post.id, event.at, event.question, event.comment_on, withheld=True)
         old = store.row("SELECT * FROM posts WHERE thread = ? AND id = ?", self.thread_id, post.id)
@@ -146,6 +148,8 @@ class _Intake:
             self.thread_id, post.id, self.now, event.at, event.revised, event.comment_on,
             post.created and post.created.isoformat(), post.author, post.reply_to, post.score, post.url, post.body,
         )  # fmt: skip
+        if old or event.forwards:
+            forwards.save(store, self.thread_id, post.id, event.forwards)
         sql = "UPDATE threads SET question = ?1, markup = ?2 WHERE id = ?3 AND (question IS NOT ?1 OR markup IS NOT ?2)"
         became_question = event.question and store.run(sql, post.id, event.markup, self.thread_id) > 0
         if post.author is not None and event.name:

@@ -21,6 +21,7 @@ def matching(store: Store, communities: Collection[str], member: str) -> list[st
     """The ids that `member` may mean: itself if it is a known id, or else those with that display name."""
     known = """SELECT 1 FROM people WHERE community = ?1 AND id = ?2 UNION ALL
                SELECT 1 FROM (SELECT thread FROM posts WHERE author = ?2 UNION ALL
+                              SELECT thread FROM forwards WHERE author = ?2 UNION ALL
                               SELECT thread FROM feedback WHERE person = ?2 UNION ALL
                               SELECT thread FROM reactions WHERE person = ?2)
                CROSS JOIN threads t WHERE t.id = thread AND t.community = ?1 LIMIT 1"""

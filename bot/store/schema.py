@@ -247,6 +247,21 @@ _LANGUAGES = """
 ALTER TABLE outbox ADD COLUMN language TEXT NOT NULL DEFAULT 'en';  -- of the note
 """
 
+_FORWARDS = """
+CREATE TABLE forwards (                     -- the characters of a post's body that repeat another message
+    thread INTEGER NOT NULL,
+    post TEXT NOT NULL,
+    start INTEGER NOT NULL,
+    stop INTEGER NOT NULL,
+    original TEXT,                          -- that message's id
+    author TEXT,                            -- and who wrote it
+    FOREIGN KEY (thread, post) REFERENCES posts ON DELETE CASCADE
+);
+CREATE INDEX forwards_post ON forwards (thread, post);
+CREATE INDEX forwards_original ON forwards (original);
+CREATE INDEX forwards_author ON forwards (author);
+"""
+
 MIGRATIONS = {
     "m001_first_tables": _FIRST,
     "m002_sites_and_optouts": _SITES,
@@ -254,6 +269,7 @@ MIGRATIONS = {
     "m004_search_vectors": _VECTORS,
     "m005_sweeps": _SWEEPS,
     "m006_note_languages": _LANGUAGES,
+    "m007_forwards": _FORWARDS,
 }
 
 

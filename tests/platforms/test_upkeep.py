@@ -130,6 +130,18 @@ async def test_a_restore_keeps_the_bots_pin_its_own_and_a_mark_that_it_shows(bot
     assert [case.thread.accepted for case in bot.cases()] == [(), (reply,)]
 
 
+@pytest.mark.parametrize("platform", ["discord"])
+async def test_a_forward_goes_when_the_original_s_author_opts_out(bot, world, solved):
+    reference = {"type": 1, "channel_id": solved[0], "message_id": solved[1]}
+    snapshot = {"message": world.state.new_message(world.lobby, world.state.user("cy"), ANSWER)}
+    await world.ask("dee", "Is this so?", "", message_reference=reference, message_snapshots=[snapshot])
+    await bot.knows(f"> {ANSWER}")
+    await world.command("cy", "optout")
+    await bot.restart()
+    await bot.rest()
+    assert not any(ANSWER in post.body for case in bot.cases() for post in case.thread.posts)
+
+
 @on_slack
 async def test_opting_out_asks_first(bot, solved):
     service = bot.service.communities[0]
