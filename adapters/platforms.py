@@ -35,17 +35,24 @@ class Prompt:
 
 @dataclass(frozen=True)
 class Platform:
-    """`starter` holds further lines of a starter config. `hint` gives the first set-up step, from what was chosen."""
+    """`starter` holds further lines of a starter config. `hint` gives the first set-up step, from what was chosen.
+
+    `digest` is where a digest goes, unless that is a channel.
+    """
 
     settings: type[CommunitySettings]
     channel: Prompt
     hint: Callable[[Mapping[str, object], CommunitySettings], str]
     prompts: tuple[Prompt, ...] = ()
     starter: tuple[str, ...] = ()
+    digest: Prompt | None = None
 
     def channel_id(self, text: str) -> str:
         """The id in an id, a link or a mention. A name raises `ValueError`: it can pass to another channel."""
         return str(self.channel.parse(text))
+
+    def digest_id(self, text: str) -> str:
+        return str((self.digest or self.channel).parse(text))
 
 
 def _discord_hint(answers: Mapping[str, object], settings: CommunitySettings) -> str:
@@ -116,6 +123,13 @@ PLATFORMS = {
             ),
         ),
         ('username = "answerpin"',),
+        Prompt(
+            "digest_channel",
+            "topic id",
+            r"(?:\S*?/t/(?:[^/\s]*[^/\d\s][^/\s]*/)?)?([1-9][0-9]{0,11})(?:/[0-9]*)?(?:\?\S*)?",
+            "42",
+            "it is the number in a staff topic's address, as in /t/daily-digest/42",
+        ),
     ),
 }
 

@@ -178,6 +178,11 @@ class _Reader:
             channels = {platform.channel_id(channel): its for channel, its in channels.items()}
         except ValueError as error:
             raise _KeyError(f"{key}.channels: {error}") from error
+        if digest := table.get("digest_channel"):
+            try:
+                table = table | {"digest_channel": platform.digest_id(str(digest))}
+            except ValueError as error:
+                raise _KeyError(f"{key}.digest_channel: {error}") from error
         channels = {c: self.channel(defaults | its, f"{key}.channels.{c}") for c, its in channels.items()}
         text = _overrides(table.get("text", {}), f"{key}.text", text)
         settings = self.convert(table | {"name": name, "channels": channels, "text": text}, platform.settings, key)

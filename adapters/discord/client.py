@@ -123,7 +123,7 @@ class DiscordClient:
     async def digest_channel(self) -> discord.TextChannel:
         channel = str(self.settings.digest_channel)
         with suppress(NotFound, NotPossible), self.needing(channel, VIEW):
-            found = await self.guild.fetch_channel(int(channel)) if is_id(channel) else None
+            found = await self.guild.fetch_channel(int(channel))
             if isinstance(found, discord.TextChannel):
                 return found
         raise NeedsAdmin(f"server {self.guild.id} has no text channel {channel}: correct `digest_channel`")

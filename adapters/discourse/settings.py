@@ -31,8 +31,6 @@ class DiscourseSettings(CommunitySettings, frozen=True, kw_only=True, tag="disco
             raise ValueError("`url` must be the forum's address, such as https://forum.example.org")
         if self.solved_tag is not None and not re.fullmatch(r"[^\s/?#@,.]{1,100}", self.solved_tag):
             raise ValueError('`solved_tag` must be the name of one tag, such as "solved"')
-        if self.digest_channel and not re.fullmatch(r"[0-9]{1,12}", str(self.digest_channel)):
-            raise ValueError("`digest_channel` must be the id of a staff topic: 42 for the address /t/daily-digest/42")
 
     @property
     def badge(self) -> Badge | None:

@@ -9,9 +9,11 @@ import click
 
 from ...adapters.platforms import PLATFORMS
 from ...engine.policy.settings import ChannelSettings
+from ...models.errors import AnswerpinError
 
 Value = bool | float | str | list[str]
 
+_DEFAULTS = "[defaults]"
 _HOURS = click.FloatRange(0, 720, min_open=True)
 
 
@@ -36,12 +38,27 @@ class Offer:
             return click.Option([name], type=_HOURS, metavar="HOURS", help=text)
         return click.Option([name], multiple=self.kind is list, help=text)
 
-    def ask(self, example: Value) -> object:
+    def line(self, value: object) -> str:
+        """JSON's strings, numbers and lists are TOML's too."""
+        return f"{self.key} = {json.dumps(value, ensure_ascii=False)}  # {self.effect}."
+
+    def ask(self, example: Value, table: str) -> object:
+        """It asks until the answer would be valid in `table`, so that a bad one does not cost the others."""
+        from ..config import DEFAULT_PATH, parse_config
+
+        def checked(text: str) -> object:
+            try:
+                if value := self._parse(text):
+                    parse_config(f"{table}\n{self.line(value)}", DEFAULT_PATH)
+            except AnswerpinError as error:
+                raise click.BadParameter(str(error).split(": ", 2)[-1]) from None
+            return value
+
         if self.kind is bool:
             return click.confirm(f"{self.effect}?", default=False)
         shown = example[0] if isinstance(example, list) else f"{example:g}" if self.kind is float else example
         return click.prompt(
-            f"{self.effect}, such as {shown} (Enter to skip)", "", show_default=False, value_proc=self._parse
+            f"{self.effect}, such as {shown} (Enter to skip)", "", show_default=False, value_proc=checked
         )
 
     def _parse(self, text: str) -> object:
@@ -82,16 +99,14 @@ def check(options: Mapping[str, object], platforms: Collection[str]) -> None:
             raise click.UsageError(f"{offer.option.opts[0]} goes with --platform {' or '.join(offer.examples)}")
 
 
-def config_lines(options: Mapping[str, object], platforms: Collection[str], *, defaults: bool) -> Iterator[str]:
-    """The lines for `[defaults]`, or else for a community's table. What was not chosen is a comment.
+def config_lines(options: Mapping[str, object], platforms: Collection[str], table: str = _DEFAULTS) -> Iterator[str]:
+    """The lines to add to `[defaults]`, or to a community's `table`. What was not chosen is a comment.
 
     In a terminal, it asks about what `options` leaves out.
     """
     for offer in OFFERS:
         example = next((offer.examples[name] for name in platforms if name in offer.examples), None)
-        if example is None or defaults != (offer.key in ChannelSettings.__struct_fields__):
+        if example is None or (table == _DEFAULTS) != (offer.key in ChannelSettings.__struct_fields__):
             continue
-        chosen = options[offer.key] or (sys.stdin.isatty() and offer.ask(example))
-        # JSON's strings, numbers and lists are TOML's too.
-        line = f"{offer.key} = {json.dumps(chosen or example, ensure_ascii=False)}  # {offer.effect}."
-        yield line if chosen else f"# {line}"
+        chosen = options[offer.key] or (sys.stdin.isatty() and offer.ask(example, table))
+        yield offer.line(chosen) if chosen else f"# {offer.line(example)}"

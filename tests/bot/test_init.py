@@ -116,6 +116,21 @@ def test_a_terminal_is_offered_each_option_and_enter_leaves_it_off():
     assert "Done ✔" in channel.solved_tags
 
 
+@pytest.mark.usefixtures("terminal")
+@pytest.mark.parametrize(
+    ("platform", "before", "link", "digest"),
+    [
+        ("discord", ["42", "7", "11", "", ""], "https://discord.com/channels/7/12", "12"),
+        ("slack", ["C1", "", "Help desk", "", ""], "https://acme.slack.com/archives/C2", "C2"),
+        ("discourse", ["https://example.org", "5", "a b", "", "n", ""], "https://example.org/t/2-do/42/7?u=a", "42"),
+    ],
+)
+def test_a_bad_answer_to_an_offer_is_asked_again_and_a_link_names_the_digests_place(platform, before, link, digest):
+    output = answerpin("init", "--platform", platform, keys=typed(*before, "#staff", link))
+    assert "Error: '#staff' is not a " in output
+    assert load_config(CONFIG).communities[platform].digest_channel == digest
+
+
 @pytest.mark.parametrize("platform", PLATFORMS)
 def test_a_script_gets_the_offers_as_comments_that_work_once_uncommented(platform):
     answerpin("init", "--platform", platform)

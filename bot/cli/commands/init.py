@@ -51,7 +51,7 @@ def command(context: CliContext, /, names: tuple[str, ...], channels: tuple[str,
     offers.check(options, names)
     answers = {name: _ask_platform(name, options, channels) for name in dict.fromkeys(names)}
     tables = [_community_table(name, its, options) for name, its in answers.items()]
-    text = "\n".join([_HEAD, *offers.config_lines(options, names, defaults=True), "", *tables])
+    text = "\n".join([_HEAD, *offers.config_lines(options, names), "", *tables])
     config = parse_config(text, path)
     path.write_text(text, encoding="utf-8")
     say(f"Wrote {path}. Next:")
@@ -104,5 +104,5 @@ def _community_table(name: str, answers: Mapping[str, object], options: Mapping[
         f"{key} = {json.dumps(answers.get(key) or example, ensure_ascii=False)}{'' if answers.get(key) else _REPLACE}"
         for key, example in {**examples, "channels": [platform.channel.example]}.items()
     ]
-    offered = offers.config_lines(options, [name], defaults=False)
-    return "\n".join([f"[communities.{name}]", f'platform = "{name}"', *lines, *platform.starter, *offered, ""])
+    table = "\n".join([f"[communities.{name}]", f'platform = "{name}"', *lines, *platform.starter])
+    return "\n".join([table, *offers.config_lines(options, [name], table), ""])
