@@ -85,7 +85,7 @@ class Reactions:
             for name, (_, _, actors) in found.items()
         }
         # With other emoji in the config, it is a first look again.
-        times = await self._times(f"marks {topic.id} {' '.join(sorted(channel.mark_emoji))}", topic, counts)
+        times = await self._times(f"marks {' '.join(sorted(channel.mark_emoji))} {topic.id}", topic, counts)
         return [
             Reacted(ref, post, actor, emoji, times[name])
             for name, (post, emoji, actors) in found.items()
