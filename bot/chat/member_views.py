@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ...adapters.cards import Button, Card, Line, Link, Press, line, linked, say
 from ...engine.events import ThreadRef
+from ...engine.policy.follow_up import SECRET_TIP
 from ...engine.policy.shown import AnswerNote
 from ...engine.predictions import Tip
 from ...engine.text import Catalogue
@@ -89,9 +90,10 @@ def verdict(text: Catalogue, check: DraftCheck, revision: Revision | None) -> Ca
 
 
 def _advice(text: Catalogue, lead: str, tips: Sequence[Tip], solved: Sequence[Link]) -> tuple[Line, ...]:
-    lines: list[Line] = []
-    if tips:
-        lines += [line(text, lead), *(line(text, f"tip.{tip.id}", bullet=True, found=tip.found) for tip in tips)]
+    """A secret is a danger and not a way to a sooner answer, so it stands above the list."""
+    lines = [line(text, f"tip.{tip.id}") for tip in tips if tip.id == SECRET_TIP]
+    if others := [tip for tip in tips if tip.id != SECRET_TIP]:
+        lines += [line(text, lead), *(line(text, f"tip.{tip.id}", bullet=True, found=tip.found) for tip in others)]
     if solved:
         lines += [line(text, "note.similar"), *(Line((link,), bullet=True) for link in solved)]
     return tuple(lines)

@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from answerpin.bot.cli.main import main
-from tests.platforms.harness import ANSWER, CLEAR, QUERY, TITLE, VAGUE, WORKED
+from tests.platforms.harness import ANSWER, CLEAR, QUERY, SECRET, TITLE, VAGUE, WORKED
 from tests.platforms.world import until
 
 
@@ -84,6 +84,12 @@ async def test_votes_move_nothing_and_buttons_outlive_a_restart(bot, world):
     await shows(bot, world, thread)
     await world.undo(thread, "ann")
     await shows(bot, world, thread, pins=[answer], about=[answer])
+
+
+async def test_a_secret_in_a_question_is_not_offered_as_a_way_to_a_sooner_answer(bot, world):
+    thread = await world.ask("ann", TITLE, f"{CLEAR}\n{SECRET}")
+    [note] = await until(lambda: world.notes(thread))
+    assert "revoke it now" in note.text.partition("answer sooner")[0]
 
 
 async def test_only_the_asker_or_a_moderator_dismisses_tips(bot, world):
