@@ -1,5 +1,6 @@
 """What `answerpin doctor` checks in a workspace."""
 
+import re
 from collections import Counter
 from collections.abc import Awaitable
 
@@ -16,6 +17,7 @@ SCOPES = (
 )  # fmt: skip
 PRIVATE_SCOPES = ("groups:history", "groups:read")
 REACTION_SCOPE, GROUP_SCOPE = "reactions:write", "usergroups:read"
+_LISTS = "correct `moderators`, `admins` or `helpers`"
 
 
 async def diagnose(settings: SlackSettings, client: SlackClient, members: Members, history: History) -> list[Finding]:
@@ -26,6 +28,11 @@ async def diagnose(settings: SlackSettings, client: SlackClient, members: Member
         findings += (found := await _findings(_check_channel(client, channel)))
         if all(finding.ok for finding in found):
             findings += await _findings(_check_forms(history, channel))
+    findings += [
+        Finding(False, f"{entry!r} is neither a member's id, such as U0123456789, nor a user group's @handle: {_LISTS}")
+        for entry in sorted(settings.listed.difference(settings.user_groups))
+        if not re.fullmatch("[UW][A-Z0-9]+", entry)
+    ]
     if settings.user_groups:
         findings += await _findings(_check_groups(settings, members))
     if settings.digest_channel:
@@ -88,7 +95,7 @@ async def _check_groups(settings: SlackSettings, members: Members) -> list[Findi
     return [
         Finding(True, f"the user group @{group.handle} has {len(group.users)} members")
         if (group := groups.get(name.casefold()))
-        else Finding(False, f"the workspace has no user group {name}: correct `moderators`, `admins` or `helpers`")
+        else Finding(False, f"the workspace has no user group {name}: {_LISTS}")
         for name in settings.user_groups
     ]
 

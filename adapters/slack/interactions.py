@@ -8,6 +8,7 @@ import re
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import Future
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, cast, get_args
 
@@ -16,7 +17,7 @@ import msgspec
 from ...engine.events import Actor, ThreadRef
 from ...engine.language import language_to_answer
 from ...engine.text import Catalogue
-from ..cards import Button, Card, Press, say
+from ..cards import Button, Card, Press, line, say
 from ..contract import Command, Host, NeedsAdmin, PlatformError
 from . import rendering
 from .blocks import escape
@@ -141,20 +142,34 @@ class Interactions:
         match event:
             case {"type": "message", "channel": str(channel)} if channel in self._settings.channels:
                 with contextlib.suppress(msgspec.ValidationError):
-                    message = msgspec.convert(event, Message)
-                    if name := message.typed_command(self._client.me.user_id):
+                    message, me = msgspec.convert(event, Message), self._client.me.user_id
+                    if name := message.typed_command(me):
                         return Interaction({}, partial(self._typed, name, channel, message))
+                    is_for_host = self._settings.connection == "plugin"  # It shares the bot's name.
+                    if message.said_to(me) is not None and not (message.bot_id or is_for_host):
+                        return Interaction({}, partial(self._not_understood, channel, message))
         return None
 
     async def _typed(self, name: str, channel: str, message: Message) -> None:
         member, ref = str(message.author), Translator(self._settings.name).ref(channel, message.root)
         if name not in _ABOUT_A_THREAD:
-            card = await self._host.command(cast(Command, name), Actor(member), (), channel, ref.thread)
+            card = await self._open_command(cast(Command, name), member, channel, ref.thread)
         elif message.is_question:
             card = say(self._text(channel), "slack.which_thread")
         else:
             card = await self._or_apology(channel, self._feedback(member, _ABOUT_A_THREAD[name], ref, None, message.ts))
         await self.tell(channel, message.thread_ts, member, card)
+
+    async def _not_understood(self, channel: str, message: Message) -> None:
+        text = await self._host.catalogue(Translator(self._settings.name).ref(channel, message.root))
+        card = say(text, "slack.not_understood", "slack.how_to_type", command=self._settings.command)
+        await self.tell(channel, message.thread_ts, str(message.author), card)
+
+    async def _open_command(self, name: Command, member: str, channel: str, thread: str = "") -> Card:
+        """One that takes no rights."""
+        card = await self._host.command(name, Actor(member), (), channel, thread)
+        how = line(card.text, "slack.how_to_type", command=self._settings.command)
+        return replace(card, lines=(*card.lines, how)) if name == "help" else card
 
     async def tell(self, channel: str, thread: str | None, member: str, card: Card) -> None:
         """Show a card to one member alone. Slack keeps it only until they reload."""
@@ -190,7 +205,7 @@ class Interactions:
 
     async def _command(self, name: Command, slash: _Slash) -> Card:
         if name in _OPEN_TO_ALL:
-            return await self._host.command(name, Actor(slash.user_id), (), slash.channel_id)
+            return await self._open_command(name, slash.user_id, slash.channel_id)
         by = await self._members.actor(slash.user_id)
         channels = await self._members.joined(by.id, slash.channel_id) if by.trusted else set()
         return await self._host.command(name, by, channels, slash.channel_id)

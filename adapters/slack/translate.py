@@ -25,11 +25,14 @@ NOTE_BLOCK = "answerpin-note-"
 # Every other subtype is a system notice, such as `channel_join`.
 _SPOKEN = frozenset([None, "thread_broadcast", "file_share", "me_message", "bot_message", "tombstone"])
 _SLACKBOT = "USLACKBOT"
+_ADDRESS = re.compile(r"[\s`]*+<@(\w++)[^<>]*>")
 _TYPED_COMMAND = re.compile(
-    r"\s*<@(\w++)[^<>]*>\W*(?:please\W+)?(opt[ -]?(?:out|in)|help|solved|not[ -]a[ -]question|undo)\b"
-    r"(?:\W+(?:please|thanks|thank you))?\W*",
+    r"\W*+(?:please\W++)?(?:(?:this|that|it)(?: thread| one)?(?: is|['’]?s) |mark (?:this |it )?(?:as )?)?"
+    r"(opt[ -]?(?:out|in)|help|solved|not[ -]a[ -]question|undo)\b"
+    r"(?:\W++(?:please|now|many|thanks|thank you|thx|cheers|a lot|(?:so|very) much|all|everyone))*+\W*+",
     re.I,
 )
+_EMOJI = re.compile(r":[\w+-]{1,100}:")
 _SKIN_TONE = re.compile(r"::skin-tone-.*")
 
 
@@ -143,12 +146,13 @@ class Message(msgspec.Struct, frozen=True):
 
     def typed_command(self, bot_user: str) -> str | None:
         """The word after `@answerpin`, in one piece. Threads, and other workspaces' guests, have no slash commands."""
-        found = _TYPED_COMMAND.fullmatch(self.text or "")
-        return (
-            re.sub("[ -]", "", found[2].lower())
-            if found and found[1] == bot_user and self.author and not self.is_notice
-            else None
-        )
+        found = _TYPED_COMMAND.fullmatch(_EMOJI.sub("", self.said_to(bot_user) or ""))
+        return re.sub("[ -]", "", found[1].lower()) if found else None
+
+    def said_to(self, user: str) -> str | None:
+        """The rest of a message that opens by mentioning this user."""
+        found = _ADDRESS.match(text := self.text or "")
+        return text[found.end() :] if found and found[1] == user and self.author and not self.is_notice else None
 
     @property
     def form(self) -> Form | None:

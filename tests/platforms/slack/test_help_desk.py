@@ -65,6 +65,15 @@ async def test_commands_about_a_thread_are_typed_in_it_and_not_stored(start, wor
         assert [(case.feedback.declared, case.thread.replies) for case in bot.cases()] == [(declared, ())]
 
 
+async def test_help_and_a_mention_that_is_no_command_say_how_to_type_one(start, world):
+    bot = await start(defaults="tips = false")
+    thread = await world.ask("ann", TITLE, CLEAR)
+    assert "type /answerpin and the command" in await world.command("ann", "help")
+    answer = await world.mention("ann", "close this", thread)
+    assert ("changed nothing" in answer, "my @name and then solved" in answer) == (True, True)
+    await bot.knows("close this")
+
+
 async def test_a_forms_post_follows_its_updates_and_goes_when_its_asker_opts_out(start, world):
     bot = await start(f'form_bots = ["{WORKFLOW}"]', "tips = false")
     thread = await world.submit_form("ann", "No sound", "Since Monday")
@@ -112,6 +121,7 @@ async def test_search_covers_the_channels_that_the_member_can_read(start, world)
         ("", None),
         ('solved_reaction = "white_check_mark"', "reactions:write"),
         ('helpers = ["@it"]', "usergroups:read"),
+        ('helpers = ["it-team", "UCY"]', "'it-team' is neither"),
         ('digest_channel = "C0NOWHERE"', "digest_channel"),
         (f'digest_channel = "{ELSEWHERE}"', "from the private channel"),
     ],
