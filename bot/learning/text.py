@@ -103,11 +103,15 @@ def refitted(version: int, *, kept: bool) -> str:
 def requests(offsets: Mapping[str, float]) -> list[str]:
     """A line on the kinds that differ noticeably, if any do."""
     more, less = (
-        " and ".join(_REQUESTS[kind] for kind, offset in offsets.items() if sign * offset >= _NOTICEABLE)
+        _in_words([_REQUESTS[kind] for kind, offset in offsets.items() if sign * offset >= _NOTICEABLE])
         for sign in (1, -1)
     )
     habits = ", and ".join(f"{word} often for {kinds}" for word, kinds in (("more", more), ("less", less)) if kinds)
     return [f"Compared with elsewhere, helpers here ask {habits}. The draft check allows for that."] if habits else []
+
+
+def _in_words(items: list[str]) -> str:
+    return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
 
 
 def muted(count: TipCount) -> str:
