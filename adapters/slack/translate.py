@@ -13,7 +13,7 @@ from ...engine.events import Actor, FormBot, Posted, Reacted, Skipped, ThreadRef
 from ...engine.threads import Post
 from ..contract import NotPossible
 from ..forms import Form, parse_form
-from ..forwards import quoted
+from ..forwards import Content, Part, joined, quoted
 from .blocks import to_mrkdwn
 
 # A message's id in its channel, and its time. It stays a string, as a float would lose digits.
@@ -49,6 +49,7 @@ class Attachment(msgspec.Struct, frozen=True):
     is_share: bool = False
     text: str | None = None
     from_url: str | None = None
+    author_id: str | None = None
     files: tuple[File, ...] | None = None
     # Apps fill these in many ways.
     pretext: Any = None
@@ -56,6 +57,7 @@ class Attachment(msgspec.Struct, frozen=True):
     fields: Any = None
     blocks: Any = None
     footer: Any = None
+    ts: Any = None
 
     @property
     def parts(self) -> list[object]:
@@ -174,14 +176,19 @@ class Message(msgspec.Struct, frozen=True):
         return float(self.edited.ts) if self.edited else 0.0
 
     @property
-    def body(self) -> str:
+    def content(self) -> Content:
         """The text, what it shares, and a link for each file. The member did not write a link's preview."""
-        parts, files = [self.text], list(self.files)
+        texts = [(Part(self.text), self.files)]
         for share in self.attachments or ():
             if share.is_share:
-                parts.append(quoted(share.text, "&gt;") if share.text else share.from_url and f"<{share.from_url}>")
-                files += share.files or ()
-        return "\n".join(filter(None, (*parts, *(_file_link(file) for file in files if file.mode != "tombstone"))))
+                text = quoted(share.text, "&gt;") if share.text else share.from_url and f"<{share.from_url}>"
+                texts.append((Part(text, str(share.ts) if share.ts else None, share.author_id), share.files or ()))
+        links = (its._replace(text=_file_link(f)) for its, files in texts for f in files if f.mode != "tombstone")
+        return joined([*(its for its, _ in texts), *links], "\n")
+
+    @property
+    def body(self) -> str:
+        return self.content.body
 
 
 def _file_link(file: File) -> str:
@@ -249,10 +256,20 @@ class Translator:
         form = self.listed_form(message) if is_bots else None
         if is_bots and not form:
             return Skipped(ref, message.ts, at, message.is_question, message.form and message.form_bot)
-        author, body = form or (message.author, message.body)
+        author, (body, forwards) = (form.asker, Content(form.body)) if form else (message.author, message.content)
         post = Post(message.ts, body, author, datetime.fromtimestamp(at, UTC), url=self.url(channel, message))
         name = name or (message.user_profile.shown if message.user_profile else None)
-        return kind(ref, post, "slack", at, message.is_question, message.revised, name, from_form=form is not None)
+        return kind(
+            ref,
+            post,
+            "slack",
+            at,
+            message.is_question,
+            message.revised,
+            name,
+            from_form=form is not None,
+            forwards=forwards,
+        )
 
     def reactions(self, channel: str, message: Message, actor: Callable[[str], Actor] = Actor) -> Iterator[Reacted]:
         """Slack keeps no time for a reaction. The message's own stands in, so that every reading is the same."""

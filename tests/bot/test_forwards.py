@@ -11,7 +11,7 @@ from answerpin.engine.events import Deleted, Snapshot, ThreadRef
 from tests.bot.simulated_bot import HERE, MOD, START, SimulatedBot, posted
 from tests.bot.test_commands import answerpin
 from tests.bot.test_erasure import empty_folder, on_disk, remedies  # noqa: F401
-from tests.exports.test_platforms import chat, message, save
+from tests.exports.test_platforms import chat, message, said, save, workspace
 
 ELSEWHERE = ThreadRef("help", "python", "other")
 ORIGINAL = posted("o", "cy", "the remedy", START, ref=ELSEWHERE)
@@ -98,4 +98,18 @@ def test_forget_reaches_a_forward_in_a_discord_export():
     answerpin("forget", "2")
     assert (remedies(), on_disk("remedy")) == ([""], False)
     answerpin("import", path, "--community", "copy")
+    assert not on_disk("remedy")
+
+
+def test_forget_reaches_a_share_in_a_slack_export_also_in_a_backup():
+    share = {"is_share": True, "author_id": "U9", "ts": "1.5", "text": "The remedy", "files": [{"name": "remedy"}]}
+    day = [said(1, "U2", "Look:", 0, attachments=[share, {"ts": 12, "text": "a card"}])]
+    save(workspace() / "random/2023-11-15.json", day)
+    answerpin("import", "export")
+    answerpin("backup", "copy")
+    assert on_disk("remedy")
+    answerpin("forget", "U9")
+    answerpin("restore", "copy")
+    answerpin("import", "export")
+    assert "Look:" in remedies()
     assert not on_disk("remedy")
