@@ -19,6 +19,9 @@ def choose(simulator: Simulator, part: Mask, usual: Thresholds, precision: float
     def pins(threshold: float) -> Counts:
         return simulator.at(Thresholds(threshold, _NEVER)).pins
 
+    def suggestions(threshold: float) -> Counts:
+        return simulator.at(Thresholds(pin, threshold)).suggestions
+
     def is_precise(counts: Counts) -> bool:
         """Even if every pin in a thread without a label were wrong."""
         labelled = [example.label.weight if example.label else 0 for example in simulator.examples]
@@ -29,14 +32,17 @@ def choose(simulator: Simulator, part: Mask, usual: Thresholds, precision: float
         pin = _raised(pin)
     while LOWEST_THRESHOLD + _STEP <= pin <= usual.pin and is_precise(pins(lower := round(pin - _STEP, 6))):
         pin = lower
-    while is_noisy(simulator.at(Thresholds(pin, suggest)).suggestions, part, precision):
+    while suggest < pin and is_noisy(suggestions(suggest), part, precision):
+        suggest = min(_raised(suggest), pin)
+    # Few untried replies are surer than a pin must be, so going higher all but ends suggestions. That takes proof.
+    while is_imprecise(suggestions(suggest), part, usual.suggest):
         suggest = _raised(suggest)
     return Thresholds(min(pin, _NEVER), min(suggest, _NEVER))
 
 
-def is_imprecise(pins: Counts, part: Mask, precision: float) -> bool:
-    """Whether people have contradicted clearly more pins than that precision allows."""
-    return _at_least(pins.contradicted[part].sum(), pins.exposed[part].sum()) > 1 - precision
+def is_imprecise(claims: Counts, part: Mask, precision: float) -> bool:
+    """Whether people have contradicted clearly more claims than that precision allows."""
+    return _at_least(claims.contradicted[part].sum(), claims.exposed[part].sum()) > 1 - precision
 
 
 def is_noisy(suggestions: Counts, part: Mask, precision: float) -> bool:

@@ -140,6 +140,15 @@ def test_it_changes_nothing_where_the_base_is_right():
     assert (verdict.better, ranker.thresholds, ranker.model.corrections) == (False, base.thresholds, None)
 
 
+def test_a_few_rejections_at_every_probability_do_not_end_suggestions():
+    base = guild.Base((0.8, 1))
+    threads = [context.thread for context in served(base, 0)]
+    said = [(thread, "mark" if number % 8 else "reject") for number, thread in enumerate(threads)]
+    contexts = [guild.context(thread, (verb, thread.question.author, "r0")) for thread, verb in said]
+    ranker = guild.trained(contexts, base, live=True)[0]
+    assert tally(ranker, served(base, 0, 100, NEW)).right_suggestions >= 30
+
+
 def test_history_that_nobody_saw_does_not_hide_rejections():
     base = guild.Base((0.75, 1))
     unseen = guild.threads(400, 300, expert=None, accepted=())
