@@ -23,7 +23,7 @@ def back_up(store: Store, target: Path) -> None:
 def restore(backup: Path, database: Path) -> bool:
     """The database is not touched unless the backup is sound. The backup is only read.
 
-    Returns whether what the bot has done since the backup could be carried over.
+    Returns whether the replaced database could be read, to carry over what has happened since.
     """
     database = database.resolve()
     if backup.resolve() == database:

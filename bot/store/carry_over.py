@@ -1,22 +1,25 @@
-"""Tell a restored backup what the bot has done since. It would take the bot's own pins and tags for people's."""
+"""Tell a restored backup what it must not have forgotten: which pins and tags are the bot's, and what was deleted."""
 
 import json
 import sqlite3
 
 from . import sites, sweeps
 from .database import Store
+from .erasure import erase_post
 from .schedule import mark_unread
+from .schema import NEVER_AGAIN
 from .summaries import summarise
-from .threads import ensure_thread, ref_from, thread_id_of
+from .threads import ensure_thread, message, ref_from, thread_id_of
 
 _LAST_ACTION = "SELECT max(at) FROM actions WHERE thread = ?"
 _SHOWN = "SELECT slot, wanted, shown, sending FROM outbox WHERE thread = ? ORDER BY slot"
 
 
 def carry_over(replaced: Store, restored: Store, now: float) -> None:
-    """Take over what the bot shows in each thread, with the marks that led to it. The messages are read again."""
+    """Take over deletions, and what the bot shows in each thread with the marks that led to it."""
     with restored.transaction():
         _follow_renames(replaced, restored, now)
+        _erase_deleted(replaced, restored, now)
         carried: set[tuple[str, str]] = set()
         for thread in replaced.rows("SELECT * FROM threads WHERE id IN (SELECT thread FROM outbox)"):
             if _is_news(replaced, restored, thread):
@@ -36,6 +39,16 @@ def _follow_renames(replaced: Store, restored: Store, now: float) -> None:
                                       WHERE community = sites.community) FROM sites WHERE connected"""
     for community, site, channels in replaced.rows(sql):
         sites.connect(restored, community, site, json.loads(channels), names, now)
+
+
+def _erase_deleted(replaced: Store, restored: Store, now: float) -> None:
+    """The platform tells of a deletion only once. Those that are `NEVER_AGAIN` follow from the opt-outs."""
+    sql = """SELECT community, channel, key, p.id AS post FROM posts p JOIN threads t ON t.id = p.thread
+             WHERE deleted < ?"""
+    for row in replaced.rows(sql, NEVER_AGAIN):
+        if (thread_id := thread_id_of(restored, ref_from(row))) and message(restored, thread_id, row["post"]):
+            erase_post(restored, thread_id, row["post"], now, now)
+            summarise(restored, thread_id, now)
 
 
 def _is_news(replaced: Store, restored: Store, thread: sqlite3.Row) -> bool:

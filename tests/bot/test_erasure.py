@@ -78,6 +78,18 @@ def test_a_restore_keeps_an_opt_in_and_brings_back_nothing_that_was_erased():
     assert remedies() == ["remedy 2 in help"]
 
 
+@pytest.mark.parametrize("deleted", ["r", None], ids=["a reply", "the thread"])
+def test_a_restore_brings_back_no_deleted_message(deleted):
+    answerpin("import", write(thread("help")))
+    answerpin("backup", "copy")
+    bot = SimulatedBot(DATABASE)
+    bot.send(Deleted(ThreadRef("help", "", "1"), deleted))
+    bot.store.close()
+    answerpin("restore", "copy")
+    answerpin("import", write(thread("help")))
+    assert (remedies(), on_disk("remedy")) == ([], False)
+
+
 def test_a_restore_says_when_it_cannot_tell_what_the_bot_has_done_since():
     answerpin("import", write(thread("help")))
     answerpin("backup", "copy")
