@@ -8,7 +8,7 @@ NAME = "answerpin"
 NEVER_AGAIN = math.inf  # The time of deletion of what no later event may bring back.
 ANY_SLACK = "slack"  # The site of a Slack export without links. A member's id is the same in every workspace.
 
-_SITE = re.compile(r"https?://(discord\.com/channels/\d+(?=/)|[^?#]+?(?=/archives/\w+/p\d|/t/))", re.I)
+_SITE = re.compile(r"https?://(discord\.com/channels/\d+(?=/)|[^?#]+?(?=/archives/\w+/p\d|/t/|/q/\d))", re.I)
 
 _FIRST = """
 CREATE TABLE threads (

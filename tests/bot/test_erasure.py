@@ -40,11 +40,12 @@ def on_disk(text):
     return any(text.encode() in path.read_bytes() for path in Path().glob("answerpin.*"))
 
 
-def test_an_opt_out_covers_the_sites_other_copies_and_no_other_site():
+@pytest.mark.parametrize("url", [FORUM, "https://beer.stackexchange.com/q/1"])
+def test_an_opt_out_covers_the_sites_other_copies_and_no_other_site(url):
     other = "https://other.example.org/t/-/1"
-    answerpin("import", write(thread("help"), thread("copy"), thread("elsewhere", other)))
+    answerpin("import", write(thread("help", url), thread("copy", url), thread("elsewhere", other)))
     assert "Erased 2 messages" in answerpin("forget", "cy", "--community", "help")
-    answerpin("import", write(thread("later")))
+    answerpin("import", write(thread("later", url)))
     assert remedies() == ["remedy 1 in elsewhere"]
 
 
@@ -164,7 +165,7 @@ def test_forget_does_not_say_erased_while_a_reader_keeps_the_text_on_the_disk():
     assert not on_disk("remedy")
 
 
-@pytest.mark.parametrize("name", ["émile", "@ÉMILE", "E\u0301mile", "u7"])
+@pytest.mark.parametrize("name", ["émile", "@ÉMILE", "E\u0301mile", "u7", "@U7"])
 def test_forget_finds_a_name_however_it_is_typed(name):
     bot = SimulatedBot(DATABASE)
     bot.send(posted("q", "u7", "Why?", START))
