@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 
 from ...adapters.cards import Card, Line, Press, say
-from ...adapters.contract import Adapter, Command, PlatformError
+from ...adapters.contract import Adapter, Closure, Command, PlatformError
 from ...adapters.settings import CommunitySettings
 from ...engine.events import Actor, ThreadRef
 from ...engine.language import LANGUAGES, language_to_answer
@@ -70,14 +70,19 @@ class Commands:
             if press == "solved" and card == member_views.receipt(text, "solved", ref):
                 return await self._find_solution(text, thread_id, ref) or card
             is_marked = press == "mark" and card == member_views.receipt(text, "marked", ref)
-            if is_marked and not (await runtime.query(outbox.shown, thread_id)).closed:
-                runtime.wake()
-                with suppress(PlatformError):  # The mark is saved either way.
-                    if closure := await self.adapter.closure(ref):
-                        return member_views.receipt(text, f"marked_{closure}", ref)
+            if is_marked and (closure := await self._closure(thread_id, ref)):
+                return member_views.receipt(text, f"marked_{closure}", ref)
             return card
 
         return await self._answer(by, await self.catalogue(ref), answer)
+
+    async def _closure(self, thread_id: int, ref: ThreadRef) -> Closure | None:
+        """Why a mark cannot be shown now. The bot can reopen a thread that it closed itself."""
+        if not (await self._runtime.query(outbox.shown, thread_id)).closed:
+            self._runtime.wake()
+            with suppress(PlatformError):  # The mark is saved either way.
+                return await self.adapter.closure(ref)
+        return None
 
     async def _find_solution(self, text: Catalogue, thread_id: int, ref: ThreadRef) -> Card | None:
         """Tell the member who said "solved" which reply the bot pins, or let them choose."""
@@ -93,7 +98,10 @@ class Commands:
         if not (offered := await runtime.query(choices, thread_id, [state.pin] if state.pin else assessment.choices)):
             return None
         if state.pin:
-            return member_views.solved_by(text, offered[0], ref)
+            is_shown = (await runtime.query(outbox.shown, thread_id)).pin == state.pin
+            return member_views.solved_by(
+                text, offered[0], ref, None if is_shown else await self._closure(thread_id, ref)
+            )
         return member_views.which_reply(text, offered, ref, member_views.button(text, "undo", ref))
 
     async def _opt_out(self, by: Actor, text: Catalogue) -> Card:
@@ -139,8 +147,10 @@ class Commands:
                 return say(text, "search.for_what")
             runtime, readable = self._runtime, self._settings.channels.keys() & channels
             question = await asyncio.to_thread(read_query, query, runtime.config.models.encoder)
-            find = partial(similar.search, runtime.store, self.name, readable, question, RESULTS)
-            found = await self.sync.confirmed(find, lambda its: its.thread_id)
+            best = partial(similar.matches, runtime.store, self.name, readable, question)
+            shortlist = await runtime.db(partial(best, similar.SHORTLIST, {}))
+            close = await asyncio.to_thread(similar.read_closely, question, shortlist)
+            found = await self.sync.confirmed(partial(best, RESULTS, close), lambda its: its.thread_id)
             return await asyncio.to_thread(results_card, found, text)
 
         return await self._answer(by, self._settings.catalogue(here, language_to_answer(query)), answer)

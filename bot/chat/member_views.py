@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...adapters.cards import Button, Card, Line, Link, Press, line, linked, say
+from ...adapters.contract import Closure
 from ...engine.events import ThreadRef
 from ...engine.policy.follow_up import SECRET_TIP
 from ...engine.policy.shown import AnswerNote
@@ -50,9 +51,10 @@ def which_reply(text: Catalogue, choices: Sequence[Choice], ref: ThreadRef, *mor
     return Card(tuple(lines), (*buttons, *more), text=text)
 
 
-def solved_by(text: Catalogue, choice: Choice, ref: ThreadRef) -> Card:
+def solved_by(text: Catalogue, choice: Choice, ref: ThreadRef, closure: Closure | None) -> Card:
     said = line(text, "receipt.solved_by", Link(choice.heading, choice.url or ""))
-    return Card((said,), (button(text, "reject", ref, choice.reply), button(text, "undo", ref)), text=text)
+    unshown = [line(text, f"receipt.marked_{closure}")] if closure else []
+    return Card((said, *unshown), (button(text, "reject", ref, choice.reply), button(text, "undo", ref)), text=text)
 
 
 def reminder(text: Catalogue, ref: ThreadRef, asker: str | None) -> Card:

@@ -184,6 +184,17 @@ async def test_a_mark_in_a_closed_topic_is_shown_when_it_reopens(world, start):
     await noted(world, thread, reply)
 
 
+async def test_who_calls_a_closed_topic_solved_hears_that_its_reply_cannot_be_shown_yet(world, start):
+    thread, answer = await solved_thread(world)
+    world.backdate(thread, 2)
+    world.topic(thread).closed = True
+    bot = await start(accept_answers=False)
+    assert "this thread is closed" in await world.command("ann", f"solved t{world.topic(thread).id}")
+    await shows(bot, world, thread)
+    world.forum.set_closed(world.topic(thread), world.forum.user("mod"), False)
+    await noted(world, thread, answer)
+
+
 async def test_a_topic_that_is_archived_as_the_bot_posts_is_no_error_and_its_rejection_is_not_repeated(
     world, start, caplog
 ):
