@@ -42,7 +42,7 @@ async def test_in_a_thread_started_from_no_message_the_owners_first_words_are_th
 async def test_a_private_thread_is_not_stored_even_when_a_moderator_marks_it(bot, world):
     thread = world.state.add_thread(world.help, world.state.user("ann"), "Secret", kind=s.PRIVATE_THREAD).id
     await world.reply(thread, "ann", "Secret question")
-    assert "do not watch" in await world.mark(thread, "mod", await world.reply(thread, "cy", "Secret answer"))
+    assert "my help channels" in await world.mark(thread, "mod", await world.reply(thread, "cy", "Secret answer"))
     await bot.restart()
     await bot.rest()
     await bot.stop()
