@@ -122,7 +122,10 @@ class Importer:
                 event = replace(event, by=settings.actor(event.by.id))
             elif isinstance(event, Described) and thread and settings and (badge := settings.badge):
                 event = self._without_own_tag(event, thread, badge.name)
-            tally.accepted += isinstance(event, Feedback)
+            elif isinstance(event, Feedback):
+                tally.accepted += event.reply is not None
+                if event.verb == "solved" and thread and thread["declared"]:  # An export's word for a tag, perhaps.
+                    continue
             yield event
 
     def _without_own_tag(self, event: Described, thread: sqlite3.Row, name: str) -> Described:

@@ -19,7 +19,7 @@ def data_version(store: Store) -> int:
 
 def stored_thread(store: Store, ref: ThreadRef) -> sqlite3.Row | None:
     """The thread, with the time, author and text of its question where that is stored."""
-    sql = """SELECT t.id, t.gone, t.title, t.tags, t.question, p.at, p.author, p.body FROM threads t
+    sql = """SELECT t.id, t.gone, t.title, t.tags, t.declared, t.question, p.at, p.author, p.body FROM threads t
              LEFT JOIN posts p ON p.thread = t.id AND p.id = t.question WHERE t.community = ? AND t.key = ?"""
     return store.row(sql, ref.community, ref.thread)
 

@@ -137,6 +137,13 @@ def test_moderators_queues():
     assert (sum(len(s.accepted) for s in states), sum(len(s.rejected) for s in states)) == (1, 1)
 
 
+def test_a_solved_thread_is_no_accepted_answer_and_its_own_export_is_no_news():
+    said = answerpin("import", write(bare("So.") | {"solved": True}, bare("So.") | {"id": "u", "tags": ["solved"]}))
+    assert "0 accepted answers" in said
+    Path("own.jsonl").write_text(answerpin("export"))
+    assert "nothing is new" in answerpin("import", "own.jsonl")
+
+
 def test_backup_and_forget():
     answerpin("import", THREADS)
     answerpin("backup", "copy.db")
