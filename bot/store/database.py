@@ -33,6 +33,8 @@ class Store:
         if not path.exists():
             if not create:
                 raise AnswerpinError(f"there is no database at {path}: `answerpin run` or `answerpin import` makes one")
+            if not path.parent.is_dir():
+                raise AnswerpinError(f"there is no folder {path.parent} for the database: make it, or change the path")
             path.touch(0o600)  # SQLite gives its journal files the same mode.
         return cls(path, check=check)
 

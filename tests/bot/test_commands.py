@@ -149,7 +149,7 @@ def test_backup_and_forget():
     answerpin("backup", "copy.db")
     assert stat.S_IMODE(Path("copy.db").stat().st_mode) == 0o600
     assert "exists already" in answerpin("backup", "copy.db", status=1)
-    assert "Erased 1 message" in answerpin("forget", "cy")
+    assert "Erased 1 message of" in answerpin("forget", "cy")
     answerpin("import", THREADS)
     assert "Loop over a copy" not in answerpin("export")
     assert "Loop over a copy" in answerpin("--db", "copy.db", "export")
@@ -158,6 +158,7 @@ def test_backup_and_forget():
 
 
 def test_a_missing_or_damaged_database_is_named():
+    assert "there is no folder data" in answerpin("--db", "data/a.db", "import", THREADS, status=1)
     assert "no database at answerpin.db" in answerpin("status", status=1)
     Path("answerpin.db").write_bytes(b"not a database" * 100)
     assert "damaged" in answerpin("status", status=1)

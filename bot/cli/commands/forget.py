@@ -6,7 +6,7 @@ import click
 
 from ....models.errors import AnswerpinError
 from ..context import CliContext
-from ..output import community_option, say
+from ..output import community_option, counted, say
 
 _FLUSH_ATTEMPTS = 20
 
@@ -31,15 +31,15 @@ def command(context: CliContext, member: str | None, community: str | None, ever
     if member is None:
         if not yes:
             click.confirm(f"Erase every thread, label and model of {name}?", abort=True)
-        said = f"Erased {erasure.forget_community(store, name):,} threads of {name}."
+        said = f"Erased {counted(erasure.forget_community(store, name), 'thread', 'threads')} of {name}."
     else:
         matches = people.matching(store, sites.siblings(store, name), member)
         if not matches:
             raise AnswerpinError(f"{name} has no member with the id or name {member!r}, so nothing was erased")
         if len(matches) > 1:
             raise AnswerpinError(f"several members are called {member!r}; give one of their ids: {', '.join(matches)}")
-        erased = optouts.opt_out(store, name, matches[0], time.time())
-        said = f"Erased {erased:,} messages of {member} in {name}, with their feedback. They are ignored from now on."
+        erased = counted(optouts.opt_out(store, name, matches[0], time.time()), "message", "messages")
+        said = f"Erased {erased} of {member} in {name}, with their feedback. They are ignored from now on."
     for outdated in model_versions.with_erased(store):
         from ...learning.job import Job
         from ...learning.retrain import retrain

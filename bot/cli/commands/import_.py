@@ -7,7 +7,7 @@ import click
 
 from ....models.errors import AnswerpinError
 from ..context import CliContext
-from ..output import json_option, say, say_json
+from ..output import counted, json_option, say, say_json
 
 if TYPE_CHECKING:
     from ...importing import Importer
@@ -59,7 +59,7 @@ def command(
     else:
         _print(importer)
     if session.faults:
-        lead = f"the input has {_count(session.faults, 'fault', 'faults')}."
+        lead = f"the input has {counted(session.faults, 'fault', 'faults')}."
         if importer.tallies:
             lead += " The rest is stored, and it is safe to import it all again once corrected."
         if session.faults > len(session.first_faults):
@@ -71,13 +71,15 @@ def command(
 def _print(importer: "Importer") -> None:
     for name, tally in importer.tallies.items():
         parts = [
-            _count(tally.threads, "thread", "threads"),
-            _count(tally.replies, "reply", "replies"),
-            *([_count(tally.comments, "comment", "comments")] if tally.comments else []),
-            _count(tally.accepted, "accepted answer", "accepted answers"),
+            counted(tally.threads, "thread", "threads"),
+            counted(tally.replies, "reply", "replies"),
+            *([counted(tally.comments, "comment", "comments")] if tally.comments else []),
+            counted(tally.accepted, "accepted answer", "accepted answers"),
         ]
         news = (
-            f"{_count(tally.changed, 'thread is', 'threads are')} new or changed" if tally.changed else "nothing is new"
+            f"{counted(tally.changed, 'thread is', 'threads are')} new or changed"
+            if tally.changed
+            else "nothing is new"
         )
         say(f"{name}: read {', '.join(parts)}; {news}.")
     if not importer.tallies:
@@ -88,7 +90,3 @@ def _print(importer: "Importer") -> None:
         say("Skipped:")
     for what, count in importer.session.skipped.most_common():
         say(f"{count:>9,}  {what}")
-
-
-def _count(count: int, one: str, many: str) -> str:
-    return f"{count:,} {one if count == 1 else many}"

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from ..context import CliContext
-from ..output import json_option, model_option, say, say_json, thread_files
+from ..output import counted, json_option, model_option, say, say_json, thread_files
 
 
 @click.command("replay")
@@ -45,6 +45,6 @@ def command(context: CliContext, files: tuple[Path, ...], model: Path | None, as
                 say(f"{thread.id}: {action}{subject}" + (f" ({', '.join(detail)})" if detail else ""))
     if not as_json:
         say(
-            f"{threads:,} threads: "
+            f"{counted(threads, 'thread', 'threads')}: "
             + (", ".join(f"{n:,} {action}" for action, n in counts.most_common()) or "no action")
         )
