@@ -5,7 +5,7 @@ import sqlite3
 
 from . import sites, sweeps
 from .database import Store
-from .erasure import erase_post
+from .erasure import erase_post, follow_erasure
 from .schedule import mark_unread
 from .schema import NEVER_AGAIN
 from .summaries import summarise
@@ -48,7 +48,7 @@ def _erase_deleted(replaced: Store, restored: Store, now: float) -> None:
     for row in replaced.rows(sql, NEVER_AGAIN):
         if (thread_id := thread_id_of(restored, ref_from(row))) and message(restored, thread_id, row["post"]):
             erase_post(restored, thread_id, row["post"], now, now)
-            summarise(restored, thread_id, now)
+            follow_erasure(restored, thread_id, now)
 
 
 def _is_news(replaced: Store, restored: Store, thread: sqlite3.Row) -> bool:

@@ -62,7 +62,7 @@ def forget_person(store: Store, community: str, person: str, now: float) -> int:
         note_erasure(store, community, now)
         erase_forwards(store, person, now)
         for thread_id in thread_ids:
-            _follow_erasure(store, thread_id, now)
+            follow_erasure(store, thread_id, now)
     return len(posts)
 
 
@@ -70,10 +70,10 @@ def erase_forwards(store: Store, person: str, now: float) -> None:
     """Erase what others have forwarded of a member, in the communities where that member has opted out."""
     for thread_id, community in forwards.erase(store, person).items():
         note_erasure(store, community, now)
-        _follow_erasure(store, thread_id, now)
+        follow_erasure(store, thread_id, now)
 
 
-def _follow_erasure(store: Store, thread_id: int, now: float) -> None:
+def follow_erasure(store: Store, thread_id: int, now: float) -> None:
     summarise(store, thread_id, now)
     if outbox.has_acted(store, thread_id):
         wake(store, thread_id, now)
