@@ -57,6 +57,8 @@ def digest(text: Catalogue, entries: Sequence[Entry], total: int, days: int, now
 
 
 def _listed(text: Catalogue, entry: Entry, now: float) -> Line:
+    if entry.asked is None:
+        return Line((linked(entry.heading, entry.url),), bullet=True)
     minutes = max(0, round((now - entry.asked) / 60))
     unit, size = ("minutes", 1) if minutes < 120 else ("hours", 60) if minutes < 48 * 60 else ("days", 24 * 60)
     return line(text, f"queue.{unit}_old", Link(entry.heading, entry.url or ""), bullet=True, count=minutes // size)

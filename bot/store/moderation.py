@@ -58,7 +58,7 @@ class Entry:
     ref: ThreadRef
     heading: str
     url: str | None
-    asked: float
+    asked: float | None  # A thread file need not say.
     state: ThreadState
 
 
@@ -147,15 +147,14 @@ def _newest(store: Store, scope: Scope, condition: str, limit: int, *values: flo
 
 
 def _entry(store: Store, thread_id: int) -> Entry:
-    sql = (
-        "SELECT t.*, p.body, p.url FROM threads t JOIN posts p ON p.thread = t.id AND p.id = t.question WHERE t.id = ?"
-    )
+    sql = """SELECT t.*, p.body, p.url, p.created FROM threads t JOIN posts p ON p.thread = t.id AND p.id = t.question
+             WHERE t.id = ?"""
     row = store.rows(sql, thread_id)[0]
     return Entry(
         thread_id,
         ref_from(row),
         label(row["title"], row["body"], row["markup"]),
         row["url"],
-        row["asked"],
+        row["asked"] if row["created"] else None,
         row["state"],
     )

@@ -144,6 +144,11 @@ def test_a_solved_thread_is_no_accepted_answer_and_its_own_export_is_no_news():
     assert "nothing is new" in answerpin("import", "own.jsonl")
 
 
+def test_the_queue_gives_no_age_to_a_question_without_a_time():
+    answerpin("import", write(bare(question="Why is it so?")))
+    assert answerpin("queue").endswith("- Why is it so?\n")
+
+
 def test_backup_and_forget():
     answerpin("import", THREADS)
     answerpin("backup", "copy.db")
