@@ -11,7 +11,7 @@ import statistics
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import lru_cache, partial
 from pathlib import Path
 from resource import RUSAGE_CHILDREN, getrusage
 
@@ -98,7 +98,7 @@ def main() -> None:
 @click.argument("corpus", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--tuning", is_flag=True, help="Use the communities on which the weights were chosen.")
 def quality(corpus: Path, tuning: bool) -> None:
-    encode = cache(source_of(None).load(download=True))
+    encode = lru_cache(source_of(None).load(download=True))
     results = {name: measure(corpus, name, encode) for name in (TUNING if tuning else REPORTED)}
     results["All"] = sum(results.values(), Counter())
     columns = {

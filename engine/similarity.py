@@ -2,13 +2,16 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from ..models.sentence_encoder import Encode, Vector, unit
+import numpy as np
+
+from ..models.sentence_encoder import Encode, Encoding, Vector, unit
 from .language import is_english
 from .markup import Kind, parse
 from .threads import Markup
@@ -22,6 +25,7 @@ _WORDS_ALONE = 0.7
 _BODY_WORD = 0.8
 _RELEVANT = 0.3
 _RELEVANT_WORDS = 0.2
+_CLOSENESS_WEIGHT = 2
 # A link
 _WORDS_IN_LINK = 0.2
 _SAME = 0.92
@@ -80,10 +84,14 @@ class Question:
     encode: Callable[[], Encode | None] = lambda: None
 
     @cached_property
-    def vector(self) -> Vector | None:
+    def encoding(self) -> Encoding | None:
         """None for other languages than English too: the encoder finds all their texts alike."""
         encode = self.encode() if is_english(self.text) else None
         return encode(self.text) if encode else None
+
+    @cached_property
+    def vector(self) -> Vector | None:
+        return self.encoding.vector if self.encoding else None
 
 
 def read_question(
@@ -105,9 +113,38 @@ def read_question(
 
 
 def thread_vector(encode: Encode, question: Question, solution: str) -> Vector:
-    """What a solved thread is about. Its solution often names what the asker could only describe."""
-    vector = encode(question.text)
-    return unit(vector + _SOLUTION_WEIGHT * encode(solution)) if solution else vector
+    """What a solved thread is about."""
+    return _with_solution(encode, encode(question.text).vector, solution)
+
+
+def _with_solution(encode: Encode, vector: Vector, solution: str) -> Vector:
+    """A solution often names what the asker could only describe."""
+    return unit(vector + _SOLUTION_WEIGHT * encode(solution).vector) if solution else vector
+
+
+def closeness(query: Question, rivals: Sequence[tuple[Question, str]]) -> list[float]:
+    """How well each question, with its solution, fits a search. Empty if there is no choice, or only words count.
+
+    The best matches share their topic, so a word piece weighs more the fewer of them hold it. Half of the score
+    compares whole texts with those weights. The other half finds the nearest piece to each of the search's pieces.
+    """
+    if len(rivals) < 2 or (asked := query.encoding) is None or (encode := query.encode()) is None:
+        return []
+    encodings = [encode(question.text) for question, _ in rivals]
+    holders = Counter(piece for its in encodings for piece in set(its.pieces))
+
+    def weights(text: Encoding) -> Vector:
+        return np.log([(len(rivals) + 1) / (holders[piece] + 0.5) for piece in text.pieces], dtype=np.float32)
+
+    def weighted(text: Encoding) -> Vector:
+        return unit(weights(text) @ text.meanings)
+
+    def score(text: Encoding, solution: str) -> float:
+        whole = weighted(asked) @ _with_solution(encode, weighted(text), solution)
+        nearest = (unit(asked.meanings) @ unit(text.meanings).T).max(1)
+        return float(whole + np.average(nearest, weights=weights(asked))) / 2
+
+    return [score(text, solution) for text, (_, solution) in zip(encodings, rivals, strict=True)]
 
 
 def rarity(threads_with_term: int) -> float:
@@ -115,19 +152,20 @@ def rarity(threads_with_term: int) -> float:
     return 1 / math.log(6 + threads_with_term)
 
 
-def relevance(query: Terms, thread: Terms, rarity_of: Rarity, meaning: float | None) -> float:
+def relevance(query: Terms, thread: Terms, rarity_of: Rarity, meaning: float | None, close: float | None) -> float:
     """How well a thread answers a search, or zero if not at all. `meaning` is the cosine of their vectors.
 
     A thread that holds all of a search's words ranks high whatever the encoder makes of them, as for an error code.
+    `close` is the `closeness` of one of the best matches. It orders those, and keeps them ahead of the rest.
     """
     weights = {term: rarity_of(term) ** 2 for term in query}
     found = sum(weights[term] * (1 if thread[term] > 1 else _BODY_WORD) for term in query.keys() & thread.keys())
     words = found / (sum(weights.values()) or 1)
     by_words = _WORDS_ALONE * words**2 if words >= _RELEVANT_WORDS else 0.0
-    if meaning is None:
-        return by_words
-    score = max(by_words, meaning + _WORDS_IN_SEARCH * words)
-    return score if score >= _RELEVANT else 0.0
+    score = by_words if meaning is None else max(by_words, meaning + _WORDS_IN_SEARCH * words)
+    if not score or (meaning is not None and score < _RELEVANT):
+        return 0.0
+    return score if close is None else score + _CLOSENESS_WEIGHT * max(by_words, close)
 
 
 def likeness(

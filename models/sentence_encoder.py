@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from .errors import AnswerpinError
 
 Vector = NDArray[np.float32]
-Encode = Callable[[str], Vector]
+Encode = Callable[[str], "Encoding"]
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 DIMENSIONS = 384
@@ -27,8 +28,20 @@ _PIECES = 128
 _CHARACTERS = 2000
 
 
+class Encoding(NamedTuple):
+    """A text's word pieces, by their numbers, and a row for each: what it means in that place."""
+
+    pieces: list[int]
+    meanings: NDArray[np.float32]
+
+    @property
+    def vector(self) -> Vector:
+        """What the whole text means, as a unit vector."""
+        return unit(self.meanings.mean(0))
+
+
 class SentenceEncoder:
-    """Turns a text's start into a unit vector. Safe to share between threads of execution."""
+    """Encodes a text's start. Safe to share between threads of execution."""
 
     def __init__(self, tokenizer: bytes, graph: bytes) -> None:
         from tokenizers import Tokenizer
@@ -40,10 +53,10 @@ class SentenceEncoder:
         self._tokenizer.enable_truncation(_PIECES)
         self._graph = Graph(graph)
 
-    def __call__(self, text: str) -> Vector:
+    def __call__(self, text: str) -> Encoding:
         encodable = text[:_CHARACTERS].encode(errors="ignore").decode()  # The tokenizer refuses a lone surrogate.
         pieces = np.array(self._tokenizer.encode(encodable).ids, np.int64)
-        return unit(self._graph(pieces, np.ones_like(pieces), np.zeros_like(pieces))[0].mean(0))
+        return Encoding(pieces.tolist(), self._graph(pieces, np.ones_like(pieces), np.zeros_like(pieces))[0])
 
 
 class EncoderSource:
@@ -101,4 +114,6 @@ source_of = cache(EncoderSource)  # One copy in memory, however many parts of a 
 
 
 def unit(vector: Vector) -> Vector:
-    return vector / np.float32(np.linalg.norm(vector) or 1)
+    """Scaled to length one. In a matrix, each row is."""
+    length = np.linalg.norm(vector, axis=-1, keepdims=True)
+    return np.asarray(vector / np.where(length, length, 1), np.float32)

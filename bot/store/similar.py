@@ -2,15 +2,17 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache, partial
 
 from ...adapters.cards import Link
-from ...engine.similarity import Citation, Question, Rarity, Terms, is_reversed, likeness, rarity, relevance
+from ...engine.similarity import Citation, Question, Rarity, Terms, closeness, is_reversed, likeness, rarity, relevance
 from . import solved
 from .database import Store
 from .solved import SolvedThread
 from .threads import label
+
+SHORTLIST = 10  # The best matches of a search, which are read closely.
 
 _LINKS = 3
 _CANDIDATES = 20
@@ -19,6 +21,20 @@ _THREADS_A_TERM = 200  # Bounds the match by words, however large the store is.
 
 def search(store: Store, community: str, channels: Collection[str], query: Question, limit: int) -> list[SolvedThread]:
     """The solved threads of `channels` that fit a search, best first."""
+    best = partial(matches, store, community, channels, query)
+    return best(limit, read_closely(query, best(SHORTLIST, {})))
+
+
+def read_closely(query: Question, threads: Sequence[SolvedThread]) -> dict[int, float]:
+    """Each thread's `closeness`, by its id. This is slow but needs no store, so it can run beside it."""
+    scores = closeness(query, [(its.question(), its.solution_text()) for its in threads])
+    return {thread.thread_id: score for thread, score in zip(threads, scores, strict=False)}
+
+
+def matches(
+    store: Store, community: str, channels: Collection[str], query: Question, limit: int, close: Mapping[int, float]
+) -> list[SolvedThread]:
+    """The part of a search that needs the store. `close` is what `read_closely` has found so far."""
     rarity_of, count = _rarities(store), max(_CANDIDATES, 2 * limit)
     terms = {channel: solved.keyed(community, channel, query.terms) for channel in channels}
     candidates = {its for channel in channels for its in _sharing_words(store, terms[channel], rarity_of, count)}
@@ -30,6 +46,7 @@ def search(store: Store, community: str, channels: Collection[str], query: Quest
             _terms_of(store, thread.thread_id),
             rarity_of,
             solved.cosine(store, thread.thread_id, query),
+            close.get(thread.thread_id),
         )
         for thread in solved.load_all(store, sorted(candidates, reverse=True))
         if thread.community == community and thread.channel in terms

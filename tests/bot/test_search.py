@@ -25,7 +25,7 @@ from answerpin.engine.events import Deleted, ThreadRef
 from answerpin.engine.policy.settings import ChannelSettings
 from answerpin.models import sentence_encoder
 from answerpin.models.errors import AnswerpinError
-from answerpin.models.sentence_encoder import DIMENSIONS, EncoderSource, unit
+from answerpin.models.sentence_encoder import DIMENSIONS, EncoderSource, Encoding
 from tests.bot.simulated_bot import ANN, BO, SimulatedBot
 from tests.bot.test_commands import answerpin, rows, write
 from tests.bot.test_similar import AGAIN, BODY, TITLE, linked
@@ -41,10 +41,9 @@ CHANNELS = {"python": ChannelSettings(), "staff": ChannelSettings()}
 
 
 def stand_in(text):
-    vector = np.zeros(DIMENSIONS, np.float32)
-    for word in re.findall("[a-z]+", text.lower()):
-        vector[zlib.crc32(SYNONYMS.get(word, word).encode()) % DIMENSIONS] += 1
-    return unit(vector)
+    words = re.findall("[a-z]+", text.lower()) or [""]
+    pieces = [zlib.crc32(SYNONYMS.get(word, word).encode()) % DIMENSIONS for word in words]
+    return Encoding(pieces, np.eye(DIMENSIONS, dtype=np.float32)[pieces])
 
 
 @pytest.fixture(autouse=True)
@@ -128,6 +127,25 @@ def test_another_community_is_not_searched(bot):
 
 def test_a_code_that_means_nothing_to_the_encoder_is_found_by_its_letters(bot):
     assert found(bot, "E4021") == ["printer"]
+
+
+def test_a_code_outranks_the_meaning_even_where_the_encoder_never_sees_it(encoder):
+    bot = help_desk(THREADS | {"vague": ("Plan E", "Is there a plan?", "No.")})
+    encode_all(bot)
+    assert found(bot, "E4021", lambda text: stand_in(text.replace("shows E4021", "")))[:2] == ["printer", "vague"]
+
+
+async def test_what_sets_the_best_matches_apart_counts_more_than_their_topic(encoder):
+    threads = {f"topic{n}": (f"Laptop power {word}", "", "Yes.") for n, word in enumerate(["size", "price", "brand"])}
+    threads["right"] = ("Laptop power empties", "Flat by morning, after seven idle hours in my bag.", "Yes.")
+    bot = help_desk(threads)
+    encode_all(bot)
+    query = "notebook battery drains"
+    assert similar.matches(bot.store, "help", ["python"], read_query(query, lambda: stand_in), 1, {})[0].key != "right"
+    assert found(bot, query)[0] == "right"
+    with closing(Runtime(bot.dispatcher.config, bot.store)) as runtime:
+        card = await CommunityService(runtime, runtime.config.communities["help"]).search(BO, ["python"], query)
+    assert "#1 Laptop power empties" in card.plain
 
 
 def test_words_find_a_thread_until_it_has_a_vector():
