@@ -20,6 +20,7 @@ from ..predictions import RankedReply, Ranking, Status, Thresholds
 from ..threads import Markup, Post, Thread
 from .acts import Act
 from .cache import Key, MessageCache
+from .denials import denied
 from .features import describe
 from .messages import Message, Role, read_message, token_ids
 from .reasons import THANKED, WORKED, reasons_for
@@ -83,9 +84,9 @@ class ThreadRanker:
         messages, vectors = zip(*self._messages.get(keys), strict=True)
         verdicts, acts, targets, status = self._run(np.array(vectors), *describe(posts, messages))
         askers_acts = acts * np.equal(roles, Role.ASKER)[:, None]
-        ranked = {}
+        ranked, disowned = {}, denied(messages, askers_acts, targets)
         for index, (probability, *seen) in enumerate(verdicts[1:, : len(Verdict)].tolist(), 1):
-            confirmed, welcomed, disputed = (each > 0.5 for each in seen)
+            confirmed, welcomed, disputed = (False, False, True) if index in disowned else (each > 0.5 for each in seen)
             if messages[index].blank or acts[index, _EMPTY_ACTS].sum() > 0.9:
                 reply = RankedReply(posts[index].id, 0 if messages[index].blank else probability, empty=True)
             else:

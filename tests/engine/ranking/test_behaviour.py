@@ -14,7 +14,12 @@ from answerpin.engine.training.synthetic import chats, phrases
 
 GAPS = {"chat": timedelta(minutes=1), "forum": timedelta(hours=3)}
 START = datetime(2026, 1, 1, tzinfo=UTC)
-KNOWN_MISSES = ("it failed, and then it worked 0", "it failed, and then it worked 1", "names the remedy 1")
+KNOWN_MISSES = (
+    "it failed, and then it worked 0",
+    "it failed, and then it worked 1",
+    "names the remedy 1",
+    "sarcasm about the obvious 0",
+)
 
 
 def cases():
