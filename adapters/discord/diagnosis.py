@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import discord
 
+from ...engine.policy.follow_up import warns_of_secrets
 from ...engine.policy.states import solved_signal
 from ..contract import Finding, NeedsAdmin
 from .client import DiscordClient, available_tags, lacking, translated
@@ -60,6 +61,7 @@ async def _check_channel(client: DiscordClient, channel: str) -> str:
     if acts and settings.open_threads:
         return (
             f"{said}, a text channel. It opens a titled thread on each question, and leaves chatter and replies alone"
+            + (" unless they hold a secret" if warns_of_secrets(settings) else "")
         )
     remedy = "`open_threads = true`" + ("" if acts else ' and a `mode` other than "observe"')
     return (

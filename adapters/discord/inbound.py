@@ -145,6 +145,8 @@ class Inbound:
     async def _edit(self, event: discord.RawMessageUpdateEvent) -> None:
         if ref := await self._locate(event.channel_id, event.message_id):
             await self._said(ref, from_library(event.message), Edited)
+        else:
+            await self._plain.take_edit(event.message)
 
     async def _said(self, ref: ThreadRef, message: Message, kind: type[Posted]) -> None:
         if message.is_members and not message.body:

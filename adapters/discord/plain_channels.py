@@ -1,10 +1,10 @@
-"""Open a thread on each question in a text channel. Of its other messages, only who spoke when is kept, in memory."""
+"""Open a thread on each question or secret in a text channel. Of other messages, only who spoke when is remembered."""
 
 from collections import defaultdict
 
 import discord
 
-from ...engine.events import Posted, ThreadRef
+from ...engine.events import Edited, Posted, ThreadRef
 from ...engine.policy.open_threads import NEARBY, Nearby
 from ..contract import Host
 from .archive import Archive
@@ -27,6 +27,12 @@ class PlainChannels:
         if str(message.channel.id) in self.channels and (posted := self._note(message)):
             await self._consider(message, posted)
 
+    async def take_edit(self, message: discord.Message) -> None:
+        """Any changed message that is in no known thread. A link's preview changes one too, but is not an edit."""
+        is_watched = str(message.channel.id) in self.channels and isinstance(message.channel, discord.TextChannel)
+        if is_watched and message.edited_at and (edited := self._event(message, Edited)):
+            await self._consider(message, edited)
+
     async def catch_up(self, channel: str) -> None:
         """Learn who has been talking, and take up the questions that came while no events did."""
         found = await self._client.channel(channel)
@@ -35,29 +41,34 @@ class PlainChannels:
         with self._client.needing(channel, VIEW, HISTORY):
             history = [message async for message in found.history(limit=NEARBY)]
         noted = [(message, self._note(message)) for message in reversed(history)]
-        # A thread that a moderator has deleted must not come back.
-        latest = int(await self._host.get_state(_key(channel)) or 0)
+        latest = await self._latest_opened(channel)  # A thread that a moderator has deleted must not come back.
         for message, posted in noted:
             if posted and message.id > latest:
                 await self._consider(message, posted)
 
+    async def _latest_opened(self, channel: str) -> int:
+        return int(await self._host.get_state(_key(channel)) or 0)
+
+    def _event(self, message: discord.Message, kind: type[Posted]) -> Posted | None:
+        ref = ThreadRef(self._client.settings.name, str(message.channel.id), str(message.id))
+        translated = from_library(message)
+        event = message_event(self._client, ref, translated, question=translated.is_bot, kind=kind)
+        return event if isinstance(event, Posted) else None
+
     def _note(self, message: discord.Message) -> Posted | None:
-        channel = str(message.channel.id)
-        ref, translated = ThreadRef(self._client.settings.name, channel, str(message.id)), from_library(message)
-        posted = message_event(self._client, ref, translated, question=translated.is_bot)
-        if not isinstance(posted, Posted):
+        if not (posted := self._event(message, Posted)):
             return None
-        recent = self._recent[channel]
+        recent = self._recent[posted.ref.channel]
         if message.id not in recent or message.flags.has_thread:
             recent[message.id] = Nearby(posted.at, posted.post.author, message.flags.has_thread)
-        if len(recent) > NEARBY + 1:
+        while len(recent) > NEARBY + 1:
             del recent[min(recent)]
         return posted
 
     async def _consider(self, message: discord.Message, posted: Posted) -> None:
         channel = posted.ref.channel
         recent = self._recent[channel]
-        if message.id in recent and recent[message.id].has_thread:
+        if message.flags.has_thread or (message.id in recent and recent[message.id].has_thread):
             return
         title = await self._host.title_for_thread(posted, [recent[its] for its in sorted(recent) if its != message.id])
         if title is None:
@@ -65,7 +76,7 @@ class PlainChannels:
         with optional(self._host), self._client.needing(channel, CREATE):
             await message.create_thread(name=title)
             recent[message.id] = Nearby(posted.at, posted.post.author, True)
-            await self._host.set_state(_key(channel), str(message.id))
+            await self._host.set_state(_key(channel), str(max(message.id, await self._latest_opened(channel))))
 
     async def question_deleted(self, ref: ThreadRef) -> None:
         """The title repeats the question's words, and their author cannot change it. A later title is a moderator's."""

@@ -12,6 +12,7 @@ from ...adapters.settings import CommunitySettings
 from ...engine.events import Event, Posted, ThreadRef
 from ...engine.language import language_to_answer
 from ...engine.policy.open_threads import Nearby, should_open, thread_title
+from ...engine.secrets import holds_secret
 from ..chat.commands import Commands
 from ..store import optouts, outbox, people, schedule, signals, sites, threads
 from ..store.ingest import mark_unread
@@ -147,7 +148,7 @@ class CommunityService(Commands):
         if not await asyncio.to_thread(should_open, message, nearby, settings, time.time()):
             return None
         text = self._settings.catalogue(message.ref.channel, language_to_answer(message.post.body))
-        return thread_title(message) or text("thread.untitled")
+        return thread_title(message) or text("thread.neutral" if holds_secret(message.post.body) else "thread.untitled")
 
     async def get_state(self, key: str) -> str | None:
         return await self._runtime.db(self._runtime.store.recall, self.name, f"adapter {key}")

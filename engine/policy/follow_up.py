@@ -12,11 +12,15 @@ SECRET_TIP = "exposed_secret"
 _OFFER_LATE_SECONDS = 900
 
 
+def warns_of_secrets(settings: ChannelSettings) -> bool:
+    return settings.tips and SECRET_TIP not in settings.tips_off
+
+
 def warning(
     context: ThreadContext, assessment: Assessment, settings: ChannelSettings, wanted: State, shown: State, now: float
 ) -> SecretWarning | None:
     """The latest message that holds a secret. Each is warned of once, by this note or by the tips."""
-    if not settings.tips or SECRET_TIP in settings.tips_off:
+    if not warns_of_secrets(settings):
         return None
     thread, current = context.thread, shown.warning and shown.warning.reply
     in_tips = wanted.tips is not None and any(tip.id == SECRET_TIP for tip in wanted.tips.tips)

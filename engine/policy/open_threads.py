@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..events import Posted
+from ..events import Edited, Posted
 from ..markup import parse
 from ..questions import NAME, question_probability, title_of, tokens
 from ..secrets import holds_secret
+from .follow_up import warns_of_secrets
 from .settings import ChannelSettings
 
 NEARBY = 50  # The messages that a decision looks at.
@@ -27,9 +28,16 @@ class Nearby(NamedTuple):
 
 
 def should_open(message: Posted, nearby: Sequence[Nearby], settings: ChannelSettings, now: float) -> bool:
-    """`nearby` is oldest first. After downtime it holds later messages too, as the talk may have gone on here."""
+    """`nearby` is oldest first. After downtime it holds later messages too, as the talk may have gone on here.
+
+    A secret needs a thread for its warning to appear in, whatever else the message says.
+    """
     post = message.post
-    if not settings.open_threads or settings.mode == "observe" or now - message.at > LATE_SECONDS:
+    if not settings.open_threads or not settings.may_act(message.at, now):
+        return False
+    if warns_of_secrets(settings) and holds_secret(post.body):
+        return True
+    if isinstance(message, Edited) or now - message.at > LATE_SECONDS:
         return False
     if message.from_form:
         return True

@@ -44,6 +44,7 @@ ASKED_ONLY: tuple[Check, ...] = (
 
 # Following the first tip also mends the others, which would only repeat it.
 _COVERS = {
+    "exposed_secret": ("no_description", "few_details"),  # The message may be small talk, in a thread for the warning.
     "ask_to_ask": ("no_description", "missing_code", "doesnt_work", "few_details"),
     "broken_fence": ("unformatted_traceback", "unformatted_code"),
     "unclosed_fence": ("unformatted_traceback", "unformatted_code"),

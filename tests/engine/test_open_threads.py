@@ -8,6 +8,7 @@ from answerpin.engine.events import Posted, ThreadRef
 from answerpin.engine.policy.open_threads import Nearby, should_open, thread_title
 from answerpin.engine.policy.settings import ChannelSettings
 from answerpin.engine.threads import Post
+from tests.engine.test_tips import SECRETS
 
 NOW = 1_000_000.0
 ON = ChannelSettings(open_threads=True)
@@ -79,6 +80,23 @@ def test_nothing_opens_on_a_reply_when_late_or_unless_it_is_turned_on():
     assert not should_open(message(ASKED), [], ON, NOW + 3600)
     assert not should_open(message(ASKED), [], ChannelSettings(), NOW)
     assert not should_open(message(ASKED), [], ChannelSettings(open_threads=True, mode="observe"), NOW)
+
+
+@pytest.mark.parametrize(
+    ("settings", "hours", "opens"),
+    [
+        ({}, 11, True),
+        ({}, 13, False),
+        ({"open_threads": False}, 0, False),
+        ({"mode": "observe"}, 0, False),
+        ({"tips": False}, 0, False),
+        ({"tips_off": frozenset({"exposed_secret"})}, 0, False),
+    ],
+)
+def test_a_secret_gets_a_thread_only_where_a_warning_will_follow(settings, hours, opens):
+    leak, later = message(SECRETS[0], reply_to="0"), [Nearby(NOW + 30, "bo", False)]
+    assert should_open(leak, later, ChannelSettings(**{"open_threads": True} | settings), NOW + hours * 3600) == opens
+    assert thread_title(leak) is None
 
 
 @given(

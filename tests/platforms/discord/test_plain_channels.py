@@ -1,10 +1,12 @@
 """Text channels in which the bot opens the threads."""
 
+import logging
+
 import pytest
 
 from tests.platforms.discord import state as s
 from tests.platforms.discord.world import BOT_PERMISSIONS
-from tests.platforms.harness import DEFAULTS, Bot
+from tests.platforms.harness import DEFAULTS, SECRET, Bot
 from tests.platforms.world import until
 
 ASKED = "How do I export my project as a PDF with the comments included?"
@@ -42,10 +44,11 @@ async def test_only_questions_get_a_thread_and_nothing_else_is_stored(bot, world
         "mod", "How do I log in with my token ghp_" + "x7Kq2mZp9RtV4wLb8NcY3hJd6FsG1aEu5oXi on the command line?"
     )
     await until(lambda: len(bot.cases()) == 2, "two threads")
-    assert titles(world) == {asked: ASKED, secret: "Question"}
+    assert titles(world) == {asked: ASKED, secret: "About this message"}
     assert [(its.thread.title, its.thread.replies) for its in bot.cases()] == [(None, ())] * 2
     world.state.update_thread(world.thread(asked), name=f"[solved] {ASKED}")
     await until(lambda: any(its.feedback.declared == "solved" for its in bot.cases()), "the title to count")
+    await until(lambda: world.notes(secret), "the warning, which would come between the writes below")
     world.state.update_thread(world.thread(asked), archived=True)
     await world.delete(asked, asked)
     await until(lambda: world.writes[-3:] == ["reopen", "rename", "archive"], "the question's words to leave the title")
@@ -82,6 +85,53 @@ async def test_a_question_deleted_during_downtime_leaves_the_title_and_a_moderat
     await bot.restart()
     await bot.rest()
     assert titles(world) == {asked: "Exporting"}
+
+
+async def test_a_secret_in_a_reply_gets_a_thread_and_a_warning_and_is_kept_only_until_it_is_edited_out(
+    bot, world, caplog
+):
+    caplog.set_level(logging.DEBUG, "answerpin")
+    world.deliver_twice = True
+    key = SECRET.split()[-1]
+    await bot.start()
+    await world.command("dee", "optout")
+    await world.say("dee", SECRET)
+    await world.say("cy", SECRET, channel=world.lobby)
+    leak = await world.say("bo", f"lol just use mine {key}", to=await world.say("ann", "good morning!"))
+    await until(lambda: leak in titles(world) and world.notes(leak), "the warning")
+    await bot.rest()
+    (note,) = world.notes(leak)
+    assert titles(world) == {leak: "About this message"}
+    assert "revoke it" in note.text.lower()
+    assert "answer sooner" not in note.text
+    await world.edit(leak, leak, "lol just use mine")
+    await until(lambda: not world.notes(leak), "the warning to go")
+    await bot.stop()
+    assert key not in note.text + caplog.text
+    assert not any(key.encode() in file.read_bytes() for file in bot.database.parent.glob("answerpin.db*"))
+
+
+async def test_a_secret_that_an_edit_adds_is_warned_of_and_no_other_edit_opens_a_thread(bot, world):
+    await bot.start()
+    chatter, leak = await world.say("ann", "hi"), await world.say("bo", "one moment")
+    for message, text in ((chatter, ASKED), (leak, SECRET)):
+        world.state.edit(
+            world.help, world.help.messages[message], content=text, edited_timestamp=s.stamp(world.state.now())
+        )
+    await until(lambda: leak in titles(world) and world.notes(leak), "the warning")
+    assert list(titles(world)) == [leak]
+
+
+async def test_a_secret_from_a_long_downtime_is_warned_of_though_the_talk_has_gone_on(bot, world):
+    world.state.ago = 3600
+    leak = await world.say("bo", SECRET)
+    await world.say("ann", "nice weather today")
+    world.state.ago = 0
+    await bot.start()
+    await until(lambda: leak in titles(world) and world.notes(leak), "the warning")
+    await bot.restart()
+    await bot.rest()
+    assert ["Revoke it" in note.text for note in world.notes(leak)] == [True]
 
 
 async def test_a_missing_permission_is_reported(bot, world, caplog):
