@@ -210,6 +210,8 @@ ALTER TABLE threads ADD COLUMN declared TEXT;
 ALTER TABLE threads ADD COLUMN predicted TEXT;
 ALTER TABLE threads ADD COLUMN asker_last INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE threads ADD COLUMN state TEXT;
+-- An earlier score has no view of the thread to go with it, so the thread counts as unscored.
+UPDATE threads SET guess = NULL, probability = NULL;
 UPDATE threads SET declared = iif(solution IS NULL, NULL, 'solved'), asker_last = EXISTS (
     SELECT 1 FROM posts WHERE thread = threads.id AND at = active AND author = asker);
 UPDATE threads SET state = CASE

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from answerpin.bot.store import optouts, outbox, similar, sites
+from answerpin.bot.store import moderation, optouts, outbox, similar, sites
 from answerpin.bot.store.database import Store
 from answerpin.bot.store.threads import load_thread, thread_id_of
 from answerpin.engine.events import ThreadRef
@@ -45,6 +45,12 @@ def test_pins_notes_feedback_and_opt_outs_are_there():
         sites.link(store, "copy", "forum.example.org")
         optouts.enforce(store, 0)
         assert store.column("SELECT community FROM people WHERE id = 'dee' AND opted_out") == ["copy", "help"]
+
+
+def test_threads_that_it_scored_are_scored_again_for_their_state():
+    with Store.open(Path("answerpin.db")) as store:
+        pinned = thread_id_of(store, ThreadRef("help", "python", "t"))
+        assert pinned in moderation.unscored(store, moderation.Scope("help"))
 
 
 @pytest.mark.parametrize(("model", "options"), [("base", []), ("community", ["--db", "answerpin.db"])])
