@@ -74,12 +74,15 @@ def accuracies(
             served.append(thread_id)
         elif is_solved:
             history.append(thread_id)
-    record = (_picks(context, *named[thread_id]) for thread_id, context in _sample(store, served, RECORD_THREADS))
-    trial = (_trial(context, base(), settings_of) for _, context in _sample(store, history, TRIAL_THREADS))
+    record = _sample(store, served, RECORD_THREADS, lambda thread_id, context: _picks(context, *named[thread_id]))
+    trial = _sample(store, history, TRIAL_THREADS, lambda _, context: _trial(context, base(), settings_of))
     return _measure(record, len(served), "answerpin"), _measure(trial, len(history), "Base model")
 
 
-def _sample(store: Store, thread_ids: Sequence[int], most: int) -> Iterator[tuple[int, ThreadContext]]:
+def _sample(
+    store: Store, thread_ids: Sequence[int], most: int, pick: Callable[[int, ThreadContext], Picks | None]
+) -> Iterator[Picks | None]:
+    """None stands for a thread that cannot be measured, such as one whose replies were all deleted."""
     replies = 0
     for thread_id in islice(thread_ids, most):
         if replies >= most * _REPLIES_A_THREAD:
@@ -87,7 +90,9 @@ def _sample(store: Store, thread_ids: Sequence[int], most: int) -> Iterator[tupl
         context = load_thread(store, thread_id)
         if context and context.thread.replies:
             replies += len(context.thread.replies)
-            yield thread_id, context
+            yield pick(thread_id, context)
+        else:
+            yield None
 
 
 def _trial(context: ThreadContext, ranker: Ranker, settings_of: Callable[[str], ChannelSettings]) -> Picks | None:
@@ -108,7 +113,8 @@ def _picks(context: ThreadContext, pins: Iterable[str], suggestions: Iterable[st
 
 
 def _measure(sample: Iterable[Picks | None], available: int, name: str) -> Accuracy | None:
-    threads = [picks for picks in sample if picks]
+    tried = list(sample)
+    threads = [picks for picks in tried if picks]
     if not threads:
         return None
     solved = [picks for picks in threads if picks.feedback.accepted]
@@ -118,7 +124,7 @@ def _measure(sample: Iterable[Picks | None], available: int, name: str) -> Accur
 
     return Accuracy(
         len(threads),
-        available,
+        available - tried.count(None),
         _precision(threads, name, lambda picks: picks.pins),
         _precision(threads, name, lambda picks: picks.suggestions),
         (

@@ -118,7 +118,8 @@ def percent(part: float, whole: float = 1) -> str:
 def selected(selection: Selection) -> str:
     """Which questions the report covers, or nothing if it covers all."""
     channel, since, until = selection
-    limits = [(word, at) for word, at in (("from", since), ("to", until)) if math.isfinite(at)]
+    words = ("from", "to") if math.isfinite(until - since) else ("on or after", "on or before")
+    limits = [(word, at) for word, at in zip(words, (since, until), strict=True) if math.isfinite(at)]
     period = [f"{word} {_day(datetime(1970, 1, 1) + timedelta(seconds=at))}" for word, at in limits]
     return " ".join([*([] if channel is None else [f"in channel {channel}"]), *period])
 

@@ -19,7 +19,8 @@ _THREADS = f"""
 SELECT iif(q.created IS NULL, NULL, t.asked), t.answered, t.asker, s.author,
        iif(t.state = 'solved' AND t.declared IS NULL, 'pinned', t.state),
        iif(s.created IS NULL, NULL, s.at),
-       EXISTS (SELECT 1 FROM posts WHERE thread = t.id AND at = t.answered AND created IS NOT NULL)
+       EXISTS (SELECT 1 FROM posts WHERE thread = t.id AND at = t.answered AND created IS NOT NULL),
+       t.state = 'waiting' AND t.probability IS NULL
 FROM threads t JOIN posts q ON q.thread = t.id AND q.id = t.question
 LEFT JOIN posts s ON s.thread = t.id AND s.id = t.solution
 WHERE t.community = ?1 AND t.asked IS NOT NULL AND {SELECTED}
@@ -51,6 +52,7 @@ class Outcomes:
     """`by_day` is keyed by the day of the question, counted from 1970 in UTC. Waits are in seconds.
 
     Threads that are not questions count only in `nonquestions`.
+    The `unscored` ones are waiting only because the asker spoke last.
     """
 
     totals: Counter[Outcome] = field(default_factory=Counter)
@@ -60,6 +62,7 @@ class Outcomes:
     helpers: list[Helper] = field(default_factory=list)
     self_answered: int = 0
     nonquestions: int = 0
+    unscored: int = 0
 
 
 def open_questions(store: Store, community: str, selection: Selection = EVERYTHING) -> list[OpenQuestion]:
@@ -73,11 +76,12 @@ def open_questions(store: Store, community: str, selection: Selection = EVERYTHI
 def outcomes(store: Store, community: str, selection: Selection = EVERYTHING) -> Outcomes:
     found, helpers = Outcomes(), Counter[str]()
     rows = store.connection.execute(_THREADS, (community, *selection))
-    for asked, answered, asker, solver, outcome, solved_at, reply_is_timed in rows:
+    for asked, answered, asker, solver, outcome, solved_at, reply_is_timed, is_unscored in rows:
         if outcome == "nonquestion":
             found.nonquestions += 1
             continue
         found.totals[outcome] += 1
+        found.unscored += is_unscored
         if solver is not None and solver == asker:
             found.self_answered += 1
         elif solver is not None:

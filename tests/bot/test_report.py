@@ -22,7 +22,7 @@ from answerpin.bot.report.page import render
 from answerpin.bot.store import erasure, model_versions
 from answerpin.bot.store.action_log import latest_actions
 from answerpin.bot.store.outcomes import outcomes
-from answerpin.engine.events import Described, Feedback, Posted, ThreadRef
+from answerpin.engine.events import Deleted, Described, Feedback, Posted, ThreadRef
 from answerpin.engine.policy.settings import ChannelSettings
 from answerpin.engine.threads import Post
 
@@ -114,6 +114,14 @@ def test_history_does_not_count_against_the_bot():
     assert (record.coverage[0].of, trial.coverage[0].of) == (4, 1)
 
 
+def test_a_thread_with_no_reply_left_does_not_make_the_rest_a_sample():
+    bot = converse(busy(), "emptied", "2=0.9!")
+    for post in "123":
+        bot.send(Deleted(bot.ref, post))
+    record, _ = measured(bot)
+    assert (record.threads, record.available) == (7, 7)
+
+
 def test_outcomes_waits_and_helpers():
     found = outcomes(busy().store, "help")
     assert found.totals == {"solved": 4, "pinned": 2, "waiting": 1, "unanswered": 1}
@@ -164,9 +172,18 @@ def test_a_period_and_a_channel_narrow_every_part_and_open_questions_are_listed(
         assert not text(page, ".actions tbody tr, .record .pins, .tips tr, .helpers tr")
     page = answerpin("report", "-o", "-", "--until", "2027-01-15", "--community", "help")
     assert (text(page, ".figure")[0], text(page, ".open tbody td:nth-child(2)")) == ("8", ["Unanswered", "Waiting"])
-    assert "No question was asked to 14 Jan 2027" in answerpin("report", "-o", "-", "--until", "2027-01-14")
+    assert "No question was asked on or before 14 Jan 2027" in answerpin("report", "-o", "-", "--until", "2027-01-14")
     assert "there are: python, rust" in answerpin("report", "--channel", "go", status=1)
     assert "must not be after" in answerpin("report", "--since", "2027-02-01", "--until", "2027-01-01", status=2)
+
+
+def test_imported_threads_are_said_to_be_unscored_until_a_review():
+    answerpin("import", write(*(thread | {"channel": None} for thread in DEMO)))
+    page = answerpin("report", "-o", "-")
+    assert "has not read 5 of the waiting threads" in text(page, ".unscored")[0]
+    assert text(page, ".open th") == ["Asked", "State", "Question"]
+    answerpin("review", "--all", "--list")
+    assert not text(answerpin("report", "-o", "-"), ".unscored")
 
 
 def test_the_file_is_private_and_never_replaces_another_kind():
