@@ -43,7 +43,11 @@ def bolt_app(
         return await take(body) or BoltResponse(status=200)
 
     return AsyncApp(
-        name="answerpin", client=client.web, signing_secret=signing_secret, before_authorize=handle, logger=library_log
+        name=library_log.name,  # Bolt gives the logger of this name its own level.
+        client=client.web,
+        signing_secret=signing_secret,
+        before_authorize=handle,
+        logger=library_log,
     )
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import dataclasses
+import logging
 import sqlite3
 import time
 
@@ -209,6 +210,13 @@ async def test_a_mark_in_an_archived_thread_says_so_and_shows_when_it_reopens(bo
     await shows(bot, world, thread)
     await world.reply(thread, "cy", "I wondered about that too.")
     await shows(bot, world, thread, pins=[reply], about=[reply])
+
+
+@on_slack
+async def test_connecting_does_not_silence_the_log(bot, caplog):
+    caplog.set_level(logging.INFO, "answerpin")
+    await bot.restart()
+    assert logging.getLogger("answerpin").level == logging.INFO
 
 
 @on_slack
