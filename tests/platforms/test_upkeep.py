@@ -213,9 +213,9 @@ async def test_a_mark_in_an_archived_thread_says_so_and_shows_when_it_reopens(bo
 
 
 @on_slack
-async def test_connecting_does_not_silence_the_log(bot, caplog):
+async def test_an_event_does_not_silence_the_log(bot, world, caplog):
     caplog.set_level(logging.INFO, "answerpin")
-    await bot.restart()
+    await world.command("ann", "help")
     assert logging.getLogger("answerpin").level == logging.INFO
 
 
