@@ -19,6 +19,6 @@ _DENIAL = re.compile(
 def denied(messages: Sequence[Message], askers_acts: NDArray[np.float32], targets: NDArray[np.float32]) -> set[int]:
     """The posts of which the asker's last verdict opens with a denial. A row of `targets` says what a post means."""
     denies: dict[int, bool] = {}
-    for index in np.flatnonzero(askers_acts[:, Act.CONFIRM] > 0.5):
+    for index in np.flatnonzero(askers_acts[:, Act.CONFIRM] > 0.5).tolist():
         denies[int(targets[index].argmax())] = bool(_DENIAL.match(messages[index].text))
     return {index for index, is_denied in denies.items() if is_denied}
