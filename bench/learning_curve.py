@@ -3,7 +3,7 @@
 python -m bench.learning_curve FILE... --validate COMMUNITY [--validate ...] [--share 0.25 ...]
 
 Trains a ranker on each share of the labelled threads, fits its thresholds on the held-out communities, and scores it
-there. The first row is the bundled ranker. It needs the `train` extra, and about an hour of one core.
+there. The first row is the bundled ranker. It needs the `train` extra, and about 40 minutes of one core.
 """
 
 from collections.abc import Iterator, Sequence
@@ -48,7 +48,7 @@ def measures(ranker: Ranker, items: Sequence[Labelled]) -> list[float]:
 @click.command(help=__doc__)
 @click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
 @click.option("--validate", multiple=True, required=True)
-@click.option("--share", "shares", multiple=True, default=[0.125, 0.25, 0.5, 1.0], type=click.FloatRange(0, 1))
+@click.option("--share", "shares", multiple=True, default=[0.125, 0.25, 0.5], type=click.FloatRange(0, 1))
 def main(files: tuple[Path, ...], validate: tuple[str, ...], shares: tuple[float, ...]) -> None:
     items = [item for item in label(read_threads(files)) if item.is_read]
     held_out = [item for item in items if item.thread.community in validate]
