@@ -88,12 +88,12 @@ def candidates(thread: Thread, ranking: Ranking, content: bool) -> Candidates:
     """`thread` has a reply. Without `content` no text is read, and the features that come from text are zero."""
     listed = ranking.replies[:SHORTLIST]
     turns = _Turns(thread)
-    places = [turns.places[reply.id] for reply in listed]
+    indices = [turns.indices[reply.id] for reply in listed]
     base = np.maximum([reply.probability for reply in listed], LEAST)
     scores, shares = np.clip(logit(base) / 3, -2, 2).tolist(), (base / base.sum()).tolist()
-    texts = _content(turns, places) if content else [({}, ())] * len(places)
+    texts = _content(turns, indices) if content else [({}, ())] * len(indices)
     rows, bags = [], []
-    for reply, place, score, share, (wording, its_bags) in zip(listed, places, scores, shares, texts, strict=True):
+    for reply, index, score, share, (wording, its_bags) in zip(listed, indices, scores, shares, texts, strict=True):
         features: dict[str, float] = {
             "bias": 1,
             "log_odds": score,
@@ -104,10 +104,10 @@ def candidates(thread: Thread, ranking: Ranking, content: bool) -> Candidates:
             "not_understood": not ranking.understood,
             "log_odds_not_understood": score * (not ranking.understood),
         }
-        features |= turns.features(place) | _reactions(thread, thread.replies[place]) | wording
+        features |= turns.features(index) | _reactions(thread, thread.replies[index]) | wording
         rows.append([features.get(name, 0) for name in FEATURES])
         bags.append(its_bags)
-    helpers = tuple(None if turns.by_asker[place] else thread.replies[place].author for place in places)
+    helpers = tuple(None if turns.by_asker[index] else thread.replies[index].author for index in indices)
     return Candidates(tuple(reply.id for reply in listed), base, helpers, np.array(rows, float), tuple(bags))
 
 
@@ -116,42 +116,42 @@ class _Turns:
 
     def __init__(self, thread: Thread) -> None:
         self.thread = thread
-        self.places = {reply.id: place for place, reply in enumerate(thread.replies)}
+        self.indices = {reply.id: index for index, reply in enumerate(thread.replies)}
         self.by_asker = [thread.by_asker(reply) for reply in thread.replies]
-        self.own = [place for place, is_own in enumerate(self.by_asker) if is_own]
-        self.help = [place for place, is_own in enumerate(self.by_asker) if not is_own]
-        self.answered = {thread.replies[place].reply_to for place in self.own}
-        self.last_answer = {reply.reply_to: place for place, reply in enumerate(thread.replies)}
+        self.own = [index for index, is_own in enumerate(self.by_asker) if is_own]
+        self.help = [index for index, is_own in enumerate(self.by_asker) if not is_own]
+        self.answered = {thread.replies[index].reply_to for index in self.own}
+        self.last_answer = {reply.reply_to: index for index, reply in enumerate(thread.replies)}
         self.written: dict[str | None, list[int]] = {}
-        for place in self.help:
-            self.written.setdefault(thread.replies[place].author, []).append(place)
+        for index in self.help:
+            self.written.setdefault(thread.replies[index].author, []).append(index)
         self.written.pop(None, None)
 
-    def response(self, place: int) -> Post | None:
+    def response(self, index: int) -> Post | None:
         """What the asker said next to a helper."""
-        following = next((own for own in self.own if own > place), None)
-        return None if following is None or self.by_asker[place] else self.thread.replies[following]
+        following = next((own for own in self.own if own > index), None)
+        return None if following is None or self.by_asker[index] else self.thread.replies[following]
 
-    def features(self, place: int) -> dict[str, float]:
-        replies, helps = self.thread.replies, not self.by_asker[place]
-        reply, written = replies[place], self.written.get(replies[place].author, [place])
-        parent = self.places.get(reply.reply_to or "")
+    def features(self, index: int) -> dict[str, float]:
+        replies, helps = self.thread.replies, not self.by_asker[index]
+        reply, written = replies[index], self.written.get(replies[index].author, [index])
+        parent = self.indices.get(reply.reply_to or "")
         return {
             "by_asker": not helps,
-            "first_help": self.help[:1] == [place],
-            "last_help": self.help[-1:] == [place],
-            "last": place == len(replies) - 1,
-            "place": math.log1p(place),
-            "authors_first": helps and written[0] == place,
-            "authors_last": helps and written[-1] == place,
+            "first_help": self.help[:1] == [index],
+            "last_help": self.help[-1:] == [index],
+            "last": index == len(replies) - 1,
+            "place": math.log1p(index),
+            "authors_first": helps and written[0] == index,
+            "authors_last": helps and written[-1] == index,
             "authors_replies": math.log(len(written)),
-            "asker_next": helps and self.by_asker[place + 1 : place + 2] == [True],
-            "before_askers_last": helps and self.own[-1:] == [place + 1],
+            "asker_next": helps and self.by_asker[index + 1 : index + 2] == [True],
+            "before_askers_last": helps and self.own[-1:] == [index + 1],
             "asker_answers": helps and reply.id in self.answered,
             "answers_other": parent is not None and not self.by_asker[parent],
             "nested": parent is not None,
             "has_replies": reply.id in self.last_answer,
-            "ends_branch": parent is not None and self.last_answer[reply.reply_to] == place,
+            "ends_branch": parent is not None and self.last_answer[reply.reply_to] == index,
             "crowd": math.log(min(len(replies), SHORTLIST)) - 1.3,
             "delay": self._delay(reply),
         }
@@ -175,18 +175,18 @@ def _reactions(thread: Thread, reply: Post) -> dict[str, float]:
     }
 
 
-def _content(turns: _Turns, places: Sequence[int]) -> Iterator[tuple[dict[str, float], tuple[Bag, ...]]]:
-    """The features and the bags of the replies at these places."""
+def _content(turns: _Turns, indices: Sequence[int]) -> Iterator[tuple[dict[str, float], tuple[Bag, ...]]]:
+    """The features and the bags of the replies at these indices."""
     thread = turns.thread
     question = _read(thread.question.body, thread.markup)
     topic = question.terms.union(words(thread.title or ""))
-    texts = {place: _read(thread.replies[place].body, thread.markup) for place in places}
+    texts = {index: _read(thread.replies[index].body, thread.markup) for index in indices}
     users: defaultdict[str, set[str | int]] = defaultdict(set)
-    for place, text in texts.items():
+    for index, text in texts.items():
         for term in text.terms - topic:
-            users[term].add(thread.replies[place].author or place)
-    for place, text in texts.items():
-        own, post, new = turns.by_asker[place], turns.response(place), text.terms - topic
+            users[term].add(thread.replies[index].author or index)
+    for index, text in texts.items():
+        own, post, new = turns.by_asker[index], turns.response(index), text.terms - topic
         response = _read(post.body, thread.markup) if post else None
         features = {
             "on_topic": math.log1p(len(text.terms & topic)) * (not own),

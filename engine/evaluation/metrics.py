@@ -132,13 +132,13 @@ def _ratio(part: float, whole: float) -> float:
 
 
 def _helpers(thread: Thread) -> list[int]:
-    """The places of the replies that the asker did not write; of all replies, if there are none."""
-    places = range(len(thread.replies))
-    return [place for place in places if not thread.by_asker(thread.replies[place])] or list(places)
+    """The indices of the replies that the asker did not write; of all replies, if there are none."""
+    indices = range(len(thread.replies))
+    return [index for index in indices if not thread.by_asker(thread.replies[index])] or list(indices)
 
 
-def _pick(thread: Thread, place: int) -> Floats:
-    return np.eye(1, len(thread.replies), place).ravel()
+def _pick(thread: Thread, index: int) -> Floats:
+    return np.eye(1, len(thread.replies), index).ravel()
 
 
 def random_reply(thread: Thread) -> Floats:
@@ -150,8 +150,8 @@ def first_reply(thread: Thread) -> Floats:
 
 
 def longest_reply(thread: Thread) -> Floats:
-    def length(place: int) -> int:
-        return sum(len(span.text) for span in parse(thread.replies[place].body, thread.markup).spans)
+    def length(index: int) -> int:
+        return sum(len(span.text) for span in parse(thread.replies[index].body, thread.markup).spans)
 
     return _pick(thread, max(_helpers(thread), key=length))
 
@@ -159,9 +159,9 @@ def longest_reply(thread: Thread) -> Floats:
 def thanked_reply(thread: Thread) -> Floats:
     """The helper's reply just before the asker's last thanks, else the last helper's reply."""
     latest = thanked = None
-    for place, reply in enumerate(thread.replies):
+    for index, reply in enumerate(thread.replies):
         if not thread.by_asker(reply):
-            latest = place
+            latest = index
         elif _THANKS.search(parse(reply.body, thread.markup).prose):
             thanked = latest
     return _pick(thread, _helpers(thread)[-1] if thanked is None else thanked)

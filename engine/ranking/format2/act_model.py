@@ -37,14 +37,14 @@ class Vocabulary:
     symbols: NDArray[np.int32]
 
     def look_up(self, words: Bag) -> NDArray[np.intp]:
-        places = self.hashes.searchsorted(words) % len(self.hashes)
-        return np.where(self.hashes[places] == words, self.symbols[places], UNKNOWN).astype(np.intp)
+        indices = self.hashes.searchsorted(words) % len(self.hashes)
+        return np.where(self.hashes[indices] == words, self.symbols[indices], UNKNOWN).astype(np.intp)
 
     def text(self, message: Message, by_asker: bool) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
         distances = np.minimum(2 * np.log1p(np.arange(len(message.words))), _DISTANCES - 1).astype(np.intp)
-        places = _FROM_START + distances, _FROM_END + distances[::-1]
+        indices = _FROM_START + distances, _FROM_END + distances[::-1]
         role = np.full_like(distances, _ROLE + by_asker)
-        symbols = np.column_stack([self.look_up(message.words), message.cues, *places, role])
+        symbols = np.column_stack([self.look_up(message.words), message.cues, *indices, role])
         # Traits weigh differently for askers and for others.
         return (
             np.delete(symbols, np.s_[_HEAD:-_TAIL], axis=0),

@@ -19,14 +19,14 @@ _TOPICS = ("borrowed", "novelty")
 def context_rows(conversation: Conversation) -> NDArray[np.float32]:
     """One row a reply, from readings that were each made of one message alone."""
     own, turns = conversation.readings, conversation.turns
-    asker, places = turns.asker, np.arange(len(own))
+    asker, indices = turns.asker, np.arange(len(own))
     readings = np.concatenate([own, np.zeros((1, OUTPUTS), np.float32)])  # Place -1 means "no such message".
     latest: dict[int, int] = {}
     by_author = []
-    for place, speaker in enumerate(turns.speaker.tolist()):
+    for index, speaker in enumerate(turns.speaker.tolist()):
         by_author.append(latest.get(speaker, -1))
-        latest[speaker] = place
-    earlier = (places - 1, previous_place(asker), previous_place(~asker), by_author)
+        latest[speaker] = index
+    earlier = (indices - 1, previous_place(asker), previous_place(~asker), by_author)
     columns = [turns.columns[name] for name in _TURNS] + [conversation.topics.columns[name] for name in _TOPICS]
     parts = [
         own,

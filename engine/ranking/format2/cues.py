@@ -30,16 +30,16 @@ BAD_NEWS = frozenset(["still", "new_failure", *(f"not_{name}" for name in GOOD_N
 
 
 def find_cues(tokens: Sequence[str]) -> Iterator[tuple[int, str]]:
-    """The place and name of each cue, in reading order."""
+    """The index and name of each cue, in reading order."""
     phrases, start = _phrases(), 0
     while start < len(tokens):
         node, name, end = phrases, None, start + 1
-        for place in range(start, len(tokens)):
-            if tokens[place] not in node:
+        for index in range(start, len(tokens)):
+            if tokens[index] not in node:
                 break
-            node = node[tokens[place]]
+            node = node[tokens[index]]
             if None in node:
-                name, end = node[None], place + 1
+                name, end = node[None], index + 1
         if name:
             yield start, _mood(tokens, start, end) + name if name in GOOD_NEWS else name
         start = end

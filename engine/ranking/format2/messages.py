@@ -33,7 +33,7 @@ SHAPE = (
 )
 TRAITS = (*SHAPE, *CUES)
 
-_PLACE = {name: place for place, name in enumerate(TRAITS)}
+_PLACE = {name: index for index, name in enumerate(TRAITS)}
 _HEAD, _TAIL = 110, 40  # Tokens read at each end of a message, where people say what it is for.
 _LANGUAGE_SAMPLE = 800
 _MARKERS = {Kind.INLINE_CODE: TECHNICAL, Kind.CODE: TECHNICAL, Kind.LINK: "_link", Kind.MENTION: "_name"}
@@ -82,7 +82,7 @@ def read_message(document: Document) -> Message:
     traits[[_PLACE[name] for _, name in cues]] = 1
     typed = [token for token in raw if token[0].isalnum()]
     starting = np.zeros(len(read) + 1, np.uint8)
-    starting[[place for place, _ in cues]] = [_PLACE[name] - len(SHAPE) + 1 for _, name in cues]
+    starting[[index for index, _ in cues]] = [_PLACE[name] - len(SHAPE) + 1 for _, name in cues]
     return Message(
         words=hash_tokens([*read, "."]),
         cues=starting,
@@ -119,12 +119,12 @@ def _tokens(document: Document) -> tuple[list[str], list[str]]:
 def _without_pleasantries(tokens: list[str]) -> list[str]:
     """Drop "Hi Ann," and "Regards, Bo", which vary by community and say nothing."""
     if tokens[:1] == ["hi"]:
-        tokens = tokens[next((place + 1 for place, token in enumerate(tokens[:4]) if token in ",.!"), 1) :]
-    for place in range(max(1, len(tokens) - 6), len(tokens)):
-        if tokens[place] in _FAREWELLS and (tokens[place - 1] in ",.!" or tokens[place] == "regards"):
-            tokens = tokens[:place]
+        tokens = tokens[next((index + 1 for index, token in enumerate(tokens[:4]) if token in ",.!"), 1) :]
+    for index in range(max(1, len(tokens) - 6), len(tokens)):
+        if tokens[index] in _FAREWELLS and (tokens[index - 1] in ",.!" or tokens[index] == "regards"):
+            tokens = tokens[:index]
             break
-    start = next((place for place, token in enumerate(tokens) if token not in ("_name", ",", ".")), len(tokens))
+    start = next((index for index, token in enumerate(tokens) if token not in ("_name", ",", ".")), len(tokens))
     return tokens[start : -1 if tokens[-1:] == ["."] else None]
 
 
@@ -133,7 +133,7 @@ def _ends(tokens: list[str]) -> list[str]:
 
 
 def _tone(tokens: list[str], cues: list[tuple[int, str]]) -> dict[str, float]:
-    news = [(place, name in GOOD_NEWS) for place, name in cues if name in GOOD_NEWS or name in BAD_NEWS]
+    news = [(index, name in GOOD_NEWS) for index, name in cues if name in GOOD_NEWS or name in BAD_NEWS]
     sentences = 1 + sum(token in SENTENCE_ENDS for token in tokens[:-1])
     return {
         "question_share": tokens.count("?") / sentences,
@@ -141,6 +141,6 @@ def _tone(tokens: list[str], cues: list[tuple[int, str]]) -> dict[str, float]:
         "good_news_last": bool(news) and news[-1][1],
         "bad_news_last": bool(news) and not news[-1][1],
         "good_news_first": bool(news) and news[0][1] and news[0][0] < 15,
-        "thanks_first": any(place < 6 and name in _THANKS for place, name in cues),
+        "thanks_first": any(index < 6 and name in _THANKS for index, name in cues),
         "short": 1 / (1 + len(tokens) / 8),
     }

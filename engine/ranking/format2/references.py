@@ -56,7 +56,7 @@ class References:
 def find_references(
     thread: Thread, turns: Turns, messages: Sequence[Message], readings: NDArray[np.float32], origin: dict[str, int]
 ) -> References:
-    """`origin` gives the place of the reply that first used each term."""
+    """`origin` gives the index of the reply that first used each term."""
     asker, parent, acts = turns.asker.tolist(), turns.parent.tolist(), readings.tolist()
     authors = [(reply.author or "").lower() for reply in thread.replies]
     others: list[int] = []

@@ -18,7 +18,7 @@ _SMOOTHING = 3  # Terms. One shared word should not make a two-word reply wholly
 
 @dataclass(frozen=True)
 class Topics:
-    """`origin` gives the place of the reply that first used each term, or -1. `sizes` count each reply's terms."""
+    """`origin` gives the index of the reply that first used each term, or -1. `sizes` count each reply's terms."""
 
     origin: dict[str, int]
     sizes: NDArray[np.intp]
@@ -28,16 +28,16 @@ class Topics:
     def of(cls, thread: Thread, turns: Turns, question: Message, messages: Sequence[Message]) -> Self:
         terms = [message.terms for message in messages]
         topic = question.terms.union(topical_terms([thread.title or ""]))
-        origin = {term: place for place in reversed(range(len(terms))) for term in terms[place]}
+        origin = {term: index for index in reversed(range(len(terms))) for term in terms[index]}
         origin.update(dict.fromkeys(topic, -1))
         topic = topic.union(*terms[: len(thread.opening()) - 1])
         speaker = turns.speaker.tolist()
         introduced, uses = Counter(origin.values()), Counter(term for each in terms for term in each)
 
-        def count(place: int, own: frozenset[str]) -> tuple[int, ...]:
+        def count(index: int, own: frozenset[str]) -> tuple[int, ...]:
             origins = map(origin.__getitem__, own)
-            borrowed = sum(first >= 0 and speaker[first] != speaker[place] for first in origins)
-            return len(own), len(own & topic), borrowed, introduced[place], sum(map(uses.__getitem__, own)) - len(own)
+            borrowed = sum(first >= 0 and speaker[first] != speaker[index] for first in origins)
+            return len(own), len(own & topic), borrowed, introduced[index], sum(map(uses.__getitem__, own)) - len(own)
 
         sizes, shared, borrowed, new, repeated = np.array([count(*each) for each in enumerate(terms)]).T
         size, topic_size = sizes + _SMOOTHING, len(topic) + _SMOOTHING

@@ -17,7 +17,7 @@ _A_DAY = 86_400
 
 @dataclass(frozen=True)
 class Turns:
-    """One entry a reply. Speaker 0 is the asker; `parent` is the place of the reply answered, or -1."""
+    """One entry a reply. Speaker 0 is the asker; `parent` is the index of the reply answered, or -1."""
 
     speaker: Places
     parent: Places
@@ -26,12 +26,12 @@ class Turns:
     @classmethod
     def of(cls, thread: Thread) -> Self:
         speakers: dict[object, int] = {thread.question.author: 0}
-        places: dict[str | None, int] = {}
+        indices: dict[str | None, int] = {}
         speaker, parent = [], []
-        for place, reply in enumerate(thread.replies):
-            speaker.append(speakers.setdefault(place if reply.author is None else reply.author, len(speakers)))
-            parent.append(places.get(reply.reply_to, -1))
-            places[reply.id] = place
+        for index, reply in enumerate(thread.replies):
+            speaker.append(speakers.setdefault(index if reply.author is None else reply.author, len(speakers)))
+            parent.append(indices.get(reply.reply_to, -1))
+            indices[reply.id] = index
         times = np.array([post.time for post in thread.posts], np.float64)
         return cls(np.array(speaker, np.intp), np.array(parent, np.intp), times[1:] - times[0])
 
@@ -51,23 +51,23 @@ class Turns:
 
     def _order(self) -> Columns:
         asker, run = self.asker, self.run
-        count, place = len(asker), np.arange(len(asker))
+        count, index = len(asker), np.arange(len(asker))
         asked, helped = asker.cumsum(), (~asker).cumsum()
         linked = self.parent >= 0
         following = next_place(asker)
         counts = {
-            "place": place,
-            "from_end": count - 1 - place,
+            "place": index,
+            "from_end": count - 1 - index,
             "runs_before": run,
             "runs_after": run[-1] - run,
             "run_length": np.bincount(run)[run],
-            "place_in_run": place - run.searchsorted(run),
+            "place_in_run": index - run.searchsorted(run),
             "asker_before": asked - asker,
             "asker_after": asked[-1] - asked,
             "others_before": helped - ~asker,
             "others_after": helped[-1] - helped,
             "others": np.full(count, helped[-1]),
-            "to_next_asker": np.where(following < count, following - place, 0),
+            "to_next_asker": np.where(following < count, following - index, 0),
             "asker_links": np.bincount(self.parent[linked & asker], minlength=count),
             "other_links": np.bincount(self.parent[linked & ~asker], minlength=count),
         }
@@ -121,15 +121,15 @@ def _logarithms(counts: Columns) -> Columns:
 
 
 def next_place(mask: NDArray[np.bool_]) -> Places:
-    """For each place, the next later one where `mask` holds, or the length if there is none."""
-    places: Places = np.append(np.flatnonzero(mask), len(mask))[mask.cumsum()]
-    return places
+    """For each index, the next later one where `mask` holds, or the length if there is none."""
+    indices: Places = np.append(np.flatnonzero(mask), len(mask))[mask.cumsum()]
+    return indices
 
 
 def previous_place(mask: NDArray[np.bool_]) -> Places:
-    """For each place, the last earlier one where `mask` holds, or -1."""
-    places: Places = np.append(-1, np.flatnonzero(mask))[mask.cumsum() - mask]
-    return places
+    """For each index, the last earlier one where `mask` holds, or -1."""
+    indices: Places = np.append(-1, np.flatnonzero(mask))[mask.cumsum() - mask]
+    return indices
 
 
 def max_before(values: NDArray[Any]) -> NDArray[Any]:
