@@ -34,8 +34,10 @@ SYMPTOM = re.compile(
     r"|blank|empty|nothing|null|undefined|always|only"
     r"|when (?!i (?:run|try|start|do|use)\b)|after|unless|anymore"
     r"|(?:not|n'?t) (?:see|appear|render|visible|load|open|start|change|update)"
-    r"|because|fails? (?:to|with)|how (?:to|do i|can i) (?!fix|solve|make (?:it|this) work)"
-    r"|(?:crash|hang|freez|fail)\w* (?:on|in|with) (?!start|launch)"
+    r"|because|fails? (?:to|with)|how (?:to|do i|can i) (?!fix|solve|make (?:it|this) work))"
+)
+CIRCUMSTANCE = re.compile(
+    r"\b(?:(?:crash|hang|freez|fail)\w* (?:on|in|with) (?!start|launch)"
     r"|works? (?:fine|if)|work(?:ing|s)? (?:in|on|with|for (?!me\b)|if|inside|from|under|since))"
 )
 _ERROR_TEXT = re.compile(
@@ -52,7 +54,7 @@ ABOUT_CODE = re.compile(
 )
 CODE_SIGNS = re.compile(r"[={};<]|\w\(")
 COMPLAINT = re.compile(
-    r"\b(?:(?:does|do|did|is|are|wo|will|would|ca|can|could) ?n[o']?t|not|stopped|never|unable to)"
+    r"\b(?:(?:does|do|did|is|are|wo|will|would|ca|can|could) ?n[o']?t|not|nothing|stopped|never|unable to)"
     r" (?:seem to |even |really |get \w+ to )?(?:work|start|run|load|open|launch|connect|compile|build|log ?in|install"
     r"|respond|save|play|boot)"
     r"|\b(?:broken?|crash|freez|hangs?\b|fail|bugg|glitch|lagging|stuck|messed up|is down)"
@@ -67,8 +69,14 @@ _TROUBLE = re.compile(
     r"\b(?:problem|issue|trouble|wrong|weird|strange|unexpected|instead of|however|stops?|no longer|unable|this error"
     r"|the error|following error|error:|but (?:it|i get|now|when|nothing|still))"
 )
-# "If there is an error" reports none.
-_SUPPOSED = re.compile(r"\b(?:(?:if|when|whenever|in case|whether|suppose|unless|should)(?: [^\s,.]+){0,2}|to) $")
+# "If there is an error" and "I don't get an error" report none.
+_SUPPOSED = re.compile(
+    r"(?:\b(?:(?:if|when|whenever|in case|whether|suppose|unless|should)(?: [^\s,.]+){0,2}|to|not|never|without"
+    r"|(?:will|would) (?:i|it|we))|n't|\b(?:do|does|did)nt) $"
+)
+_SENTENCE_END = re.compile(r"(?<=[.?!])\s+|\n")
+_QUESTION = re.compile(r"(?:what|which|where|when|who|why (?:do|are)|how|is|are|do|does|can|should|will|would)\b.*\?")
+_OWN_TROUBLE = re.compile(r"\b(?:my|our|this|help|fix|solve|wrong|not|(?:any|some)(?:one|body))\b|n't")
 INTRODUCES_PICTURE = re.compile(
     rf"\b(?:my|this|the|following|below|above) (?:code|errors?(?: message)?|traceback|stack ?trace|exception|logs?)"
     rf"[^\n.?]{{0,40}}[ :.]*\n?[^\n]{{0,30}}{PICTURE}"
@@ -112,6 +120,15 @@ def reports_trouble(question: Question) -> bool:
     """Whether something has gone wrong, as opposed to asking how a thing is done."""
     said = f"{question.title.lower()}\n{question.lowered}"
     return bool(question.trace_lines or COMPLAINT.search(said) or _TROUBLE.search(said)) or reports_error(question)
+
+
+def asks_in_general(question: Question) -> bool:
+    """Only questions about a subject, such as "What is a crash dump?", and no word of the asker's own trouble."""
+    sentences = _SENTENCE_END.split(question.lowered)
+    if not question.is_only_words or not all(map(_QUESTION.fullmatch, sentences)) or reports_error(question):
+        return False
+    is_trouble = _OWN_TROUBLE.search(question.lowered) or COMPLAINT.search(question.title.lower())
+    return not is_trouble and len(content_words(question.words)) >= 2
 
 
 def reports_error(question: Question) -> bool:

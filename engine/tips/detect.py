@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Mapping
 from ..predictions import Tip
 from ..text import Catalogue
 from . import cues, formatting, style, substance
-from .model import needs_of
 from .question import PostedQuestion
 
 MOST_TIPS = 3
@@ -77,7 +76,7 @@ _MAY_SAY_TOO_LITTLE = 0.4
 def _is_worth_posting(question: PostedQuestion, fault: str) -> bool:
     if fault not in _IS_SLIGHT or not _IS_SLIGHT[fault](question):
         return True
-    return question.english and needs_of(question).details >= _MAY_SAY_TOO_LITTLE
+    return substance.may_say_too_little(question, _MAY_SAY_TOO_LITTLE)
 
 
 def find_faults(question: PostedQuestion, *, asked: bool) -> dict[str, Finding]:

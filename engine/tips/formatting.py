@@ -12,6 +12,18 @@ from .question import PostedQuestion, Question
 _FALSE_FENCE = re.compile(r"'''|\"\"\"|´´´|｀｀｀|‵‵‵|′′′|···")
 _FENCE = re.compile(r"`{3,}")
 _IN_SHORT_FENCE = re.compile(r"(?<!`)(``?)(?!`)([^`]+)\1(?!`)")
+_JOTTING = re.compile(
+    r"""(?x)
+    (?! \W*[a-z][\w.-]*:(?!\d) | [A-Z]{4,}\ [a-z] | .*\d:\d\d:\d )  # Not a setting, a keyword's clause or a log.
+    (?:
+      (?: [("~#$€£]? [+-]? (?: [^\W_] | (?<=\w)[+/'-](?=\w) | [.,:](?=\d) | \.x )++ %? [)"]? [.,:]?  # A word or amount
+        | [\w.]++@[\w.-]++ | [|:*•@+–—-]++ | -?> | →  # A mail address, or what sets a list's columns apart
+      ) (?:\ |$)
+    )+
+    """
+)
+_STATEMENT_END = re.compile(r"[;{}](?: |$)")
+_STATEMENTS = 4
 _PIECES_READ = 20
 _INLINE_LINES = 5
 _MANY_LINES, TOO_MANY_LINES, _LINES_A_WORD = 50, 300, 2
@@ -77,15 +89,19 @@ def unformatted_code(question: PostedQuestion) -> bool:
 
 
 def _unformatted(question: PostedQuestion) -> Line | None:
-    """What most of the pasted text is, if there is enough of it. An error or a few values read well as they are."""
-    if question.markup == "text":
-        return None
+    """What most of the pasted text is, if there is enough of it. An error or a few values read well as they are.
+
+    So do timetables, prices and scores, which are terse enough for the line model to take them for code.
+    """
     lines = [line for _, line in question.pasted]
+    if question.markup == "text" or all(map(_JOTTING.fullmatch, lines)):
+        return None
     code = [line for kind, line in question.pasted if kind is Line.CODE]
     has_block = any(a.endswith(":") and kind is Line.CODE for (its, a), (kind, _) in pairwise(question.lines) if its)
     has_frame = len(question.trace_lines) >= 2 and not all(": " in line for line in question.trace_lines)
     has_several = len(lines) >= 2 and len(question.code_lines) + len(question.trace_lines) >= 4
-    if has_several or (len(lines) >= 3 and sum(map(len, lines)) >= 40) or (lines and (has_block or has_frame)):
+    has_program = any(len(_STATEMENT_END.findall(line)) >= _STATEMENTS for line in question.code_lines)
+    if has_several or (len(lines) >= 3 and sum(map(len, lines)) >= 40) or has_block or has_frame or has_program:
         return Line.CODE if 2 * len(code) > len(lines) else Line.TRACE
     return None
 

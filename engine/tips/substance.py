@@ -5,11 +5,14 @@ import re
 from ..markup import Kind
 from .cues import (
     BROAD_TOPICS,
+    CIRCUMSTANCE,
     CODE_SIGNS,
     COMPLAINT,
     SYMPTOM,
+    asks_in_general,
     content_words,
     reports_error,
+    reports_trouble,
     shows_error,
     title_explains,
 )
@@ -19,6 +22,8 @@ from .question import PostedQuestion, Question, words_of
 # How sure the question model must be: of a fault alone, and of one that the wording shows too.
 _SURE, _LIKELY = 0.6, 0.3
 _ERROR_LIKELY = 0.45  # An error is often retold in words that no pattern knows.
+_FEW_WORDS = 3
+_PHRASE = re.compile(r"(?<!\S)(?:[A-Za-z\d']+[,?]?(?: |$)){4}")
 _QUOTATION = re.compile(r'"[^"\n]{12,}"')
 
 _GREETING = (
@@ -37,6 +42,7 @@ _ASKING_TO_ASK = re.compile(
     rf"|(?:(?:is|are|is there|does|do) )?{_SOMEONE}(?: who| that)?(?: is)?"
     rf" (?:(?:good|familiar|experienced|(?:ha(?:ve|s)|with|got)(?: any| some)? experience){_ABOUT}"
     rf"|(?:knows?(?: about)?|uses?)(?! (?:an?|the|any|this)\b){_TOPIC}|around|online|here|there|available|awake|free)"
+    rf"|(?:(?:has|have) )?{_SOMEONE}(?: ever)? (?:used|worked with){_TOPIC}"
     rf"|(?:are there |is there )?any(?: \S+){{1,2}} (?:experts?|gurus?|devs|pros|people|users)"
     r"(?: here| around| online)?"
     rf"|(?:i )?(?:have|got|have got|'ve got) an?(?: \S+){{0,2}} (?:question|problem|doubt|issue){_ABOUT}"
@@ -50,12 +56,14 @@ _CLAUSE_END = re.compile(r"[?!,;\n]|\.(?!\w)")
 _WANTS_A_PERSON = re.compile(r"\b(?:(?:dm|pm) me|need some ?(?:one|body))\b")
 _CODE_MEANT = re.compile(
     r"\b(?:(?:wrong with|fix|debug|check|review|look at|(?:error|bug|mistake|problem) (?:in|with)|here is|here's)"
-    r" (?:my|this) (?:code|script)"
+    r" (?:my|this) (?:code|script)\b(?!')"
     r"|(?:my|this) (?:code|script) (?:is ?n[o']?t|does ?n[o']?t|won'?t|not) (?:work|run))"
 )
+_ASKS_FOR_A_WAY = re.compile(r"\b(?:how|where|which)\b[^.?!\n]{0,60}\b(?:debug|check|review|look at) (?:my|this)\b")
 _EXERCISE = re.compile(
     r"(?:^|[.:?] |\d\) )(?:please )?(?:write|implement|create|develop|design) an? (?:[\w+#]+ ){0,2}"
     r"(?:program|function|method|script|algorithm|query) (?:that|to|which|in|for|called|named)\b"
+    r"(?![^.\n]{0,200}\?)"
     r"|\b(?:give|send) me (?:the |a |full |complete |source )+code\b|\bdo my (?:homework|assignment)\b",
     re.M,
 )
@@ -91,14 +99,30 @@ def picture_of_text(question: PostedQuestion) -> bool:
 
 def no_description(question: Question) -> bool:
     """Code, a file or a bare title, with no word on what is wanted. An error message speaks for itself."""
+    if len(question.code_lines) == 1 and _PHRASE.search(question.code_lines[0]):
+        return False  # The description shares its line with the code.
     something_posted = question.has_code or Kind.FILE in question.kinds or (question.title and question.is_only_words)
     return (
         bool(something_posted) and _says_nothing(question) and not (title_explains(question) or shows_error(question))
     )
 
 
+def may_say_too_little(question: PostedQuestion, least: float) -> bool:
+    return question.english and needs_of(question).details >= least and not asks_in_general(question)
+
+
 def _lacks_details(question: PostedQuestion, least: float) -> bool:
-    return question.english and needs_of(question).details >= least and not shows_error(question)
+    return may_say_too_little(question, least) and not shows_error(question)
+
+
+def _names_symptom(question: PostedQuestion, said: str) -> bool:
+    """In "it always crashes", a symptom's word has nothing to describe."""
+    if CIRCUMSTANCE.search(said):
+        return True
+    if not SYMPTOM.search(said):
+        return False
+    is_bare = question.is_only_words and len(content_words(words_of(said))) <= _FEW_WORDS
+    return not (is_bare and reports_trouble(question) and may_say_too_little(question, _SURE))
 
 
 def missing_error(question: PostedQuestion) -> bool:
@@ -110,7 +134,7 @@ def missing_error(question: PostedQuestion) -> bool:
 def doesnt_work(question: PostedQuestion) -> bool:
     """A complaint with no error, no symptom and no word on what should have happened."""
     said = f"{question.title.lower()}\n{question.lowered}"
-    if question.points_elsewhere or not COMPLAINT.search(said) or SYMPTOM.search(said):
+    if question.points_elsewhere or not COMPLAINT.search(said) or _names_symptom(question, said):
         return False
     return _lacks_details(question, _LIKELY)
 
@@ -118,7 +142,7 @@ def doesnt_work(question: PostedQuestion) -> bool:
 def few_details(question: PostedQuestion) -> bool:
     """The model decides, unless the question names a symptom, or a link or a file may hold the details."""
     said = f"{question.title.lower()}\n{question.lowered}"
-    if not question.kinds.isdisjoint((Kind.LINK, Kind.FILE, Kind.QUOTE)) or SYMPTOM.search(said) or not said.strip():
+    if question.kinds & {Kind.LINK, Kind.FILE, Kind.QUOTE} or _names_symptom(question, said) or not said.strip():
         return False
     if title_explains(question) and not content_words(question.words) and not COMPLAINT.search(said):
         return False  # The title asks the whole question.
@@ -129,7 +153,7 @@ def few_details(question: PostedQuestion) -> bool:
 def missing_code(question: Question) -> bool:
     if not question.is_only_words or len(question.lowered) > 400 or CODE_SIGNS.search(question.written):
         return False
-    return _CODE_MEANT.search(question.lowered) is not None
+    return _CODE_MEANT.search(_ASKS_FOR_A_WAY.sub("", question.lowered)) is not None
 
 
 def no_attempt(question: Question) -> bool:

@@ -38,6 +38,7 @@ CODE = {
     "bash": "sudo apt-get update\ncd /opt/shop && ./configure --prefix=/usr\nmake -j4\nsudo make install",
     "powershell": "$files = Get-ChildItem -Path C:\\logs\nforeach ($f in $files) {\n  Remove-Item $f.FullName\n}",
     "haskell": "total :: [Int] -> Int\ntotal [] = 0\ntotal (x:xs) = x + total xs\nmain = print (total [1, 2])",
+    "sql of words alone": "SELECT name, age\nFROM people\nGROUP BY name\nORDER BY age DESC",
     "lower-case sql": "select u.name, count(o.id)\nfrom users u\njoin orders o on o.user_id = u.id\ngroup by u.name",
     "repl": ">>> rows = [3, 1, 2]\n>>> rows.sort()\n>>> print(rows[0] + 1)\n2",
     "one line": "function total(rows) { let sum = 0; for (const row of rows) { if (row.paid) { sum += row.price; } "
@@ -177,6 +178,15 @@ def test_three_at_most_and_switching_one_off_makes_room():
         "Which should I buy?\nRaspberry Pi 4, 4 GB\nRaspberry Pi 5, 8 GB\nOrange Pi 5\nBudget: 100 euros",
         "How do I give these rows a colour that depends on their status, as in the second table?"
         + f"\n{PICTURE}\nimage1296×469 25 KB" * 4,
+        "I don't get an error, but the file is written twice. Is that expected with watch mode?",
+        "I'm not getting any errors, I just want to know whether recursion is slower than a loop.",
+        "What is a crash dump?",
+        "Can I freeze cooked rice?",
+        "Does the warranty cover a broken screen?",
+        "How do I debug my code in VS Code?",
+        "Which tool can check my code for style problems?",
+        "Create a function in Postgres or do it in the app: which scales better?",
+        "Has anyone used Prisma with CockroachDB?",
         "How do I get an exception handler to run last?",
         f"How do I centre the legend under both plots, as in this sketch?\n{PICTURE}",
         f'The export stops with the error "Object has no animation". Here is the error:\n{PICTURE}',
@@ -210,6 +220,38 @@ def test_pasted_text_gets_a_tip_until_it_is_in_a_block(pasted, tip, markup):
     assert ids(block, markup=markup) == []
 
 
+@pytest.mark.parametrize("markup", ["markdown", "slack", "html"])
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "09:00 - 09:15 Welcome\n09:15 - 10:00 Keynote\n10:00 - 10:30 Break\n10:30 - 12:00 Workshops",
+        "10:02 alerts fired\n10:05 on-call paged\n10:20 rollback started\n10:31 service restored",
+        "Rent: $1,200\nFood: $450\nCar: $310\nPhone: $45\nTotal: $2,005",
+        "v1.0.0 - 2023-01-10\nv1.1.0 - 2023-04-02\nv1.2.0 - 2023-09-18\nv2.0.0 - 2024-02-01",
+        "| Plugin | Server |\n|---|---|\n| 2.4.x | 1.19 |\n| 3.0.x | 1.20 |",
+        "anna@example.com\nbob.smith@example.org\nc.diaz@example.net\ndev-team@example.com",
+        "VCC -> 3.3V\nGND -> GND\nSDA -> GPIO21\nSCL -> GPIO22",
+        "- boots\n- rain jacket\n- thermal layers\n- swimsuit",
+        "#general\n#help\n#showcase\n#off-topic",
+    ],
+)
+def test_a_terse_list_is_not_code(lines, markup):
+    body = f"Have I left anything out of this list?\n{lines}"
+    body = body if markup == "markdown" else html.escape(body)
+    assert ids(body.replace("\n", "<br>") if markup == "html" else body, markup=markup, asked=True) == []
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "it prints 55 not 45, why? let s = 0; for (let i = 0; i <= 10; i++) { s += i; } console.log(s);",
+        "the text stays black h1 { color: red; } .title { color: blue; font-size: 2em; } any idea why",
+    ],
+)
+def test_a_program_on_the_same_line_as_its_description(body):
+    assert ids(body) == ["unformatted_code"]
+
+
 def test_plain_text_has_no_code_blocks_to_ask_for():
     assert ids(f"{ASK}\n{PYTHON}\n{TRACES['java']}", markup="text") == []
 
@@ -239,6 +281,40 @@ def test_a_secret_is_found_and_never_repeated(secret):
 
 
 @pytest.mark.parametrize(
+    "secret",
+    [
+        "sk-" + "9f3c1a7be04d52c86f1e3b90a4d7c258",
+        "sk-or-v1-" + "9f3c1a7be04d52c86f1e3b90a4d7c258" * 2,
+        "hf_" + "qZrLmNpVxTbYcWdKsEuHjFaGiOoRtVwLbN",
+        "xoxp-" + "2847193056-5830271946-7301958264-9f3c1a7be04d52c86f1e3b90a4d7c258",
+        "postgres://shop:" + "q8Zr4LmN0pVx7T@db.shop.io:5432/shop",
+        *SECRETS,
+    ],
+    ids=lambda secret: secret[:6],
+)
+@pytest.mark.parametrize("around", ["I used {}. Why is it refused?", "_{}_", "a\\n{}"])
+def test_a_secret_is_found_beside_punctuation(secret, around):
+    assert holds_secret(around.format(secret))
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "task-proj-Migrate2024-Billing-Service-Phase3",
+        "highs_and_Lows_2024_Quarterly_Report",
+        "task-9f3c1a7be04d52c86f1e3b90a4d7c258",
+        "Microsoft.EntityFrameworkCoreExtensions.Design.SqlServer2019MigrationsBuilderX",
+        "sk-ant-api03-PASTE-THE-KEY-HERE-2024",
+        "https://user:SuperSecretPassword1@proxy.corp.net:8080",
+        "amqp://guest:${RABBIT_PASSWORD}@mq.prod.net",
+        "postgres://shop:q8Zr4LmN0pVx7T@localhost:5432/shop",
+    ],
+)
+def test_a_name_or_a_placeholder_in_the_form_of_a_secret_is_none(name):
+    assert not holds_secret(f"Is {name} right?")
+
+
+@pytest.mark.parametrize(
     "body",
     [
         "can someone help me?",
@@ -248,6 +324,7 @@ def test_a_secret_is_found_and_never_repeated(secret):
         "I have a question about pandas",
         "Hello! I need help with my code please",
         "anyone know python?",
+        "Hello, has anyone here used Prisma before?",
         "<@123> can you help me",
         "Is it okay if I ask a question here?",
     ],
@@ -272,6 +349,10 @@ def test_only_the_opening_is_read():
         "npm is broken",
         "it keeps crashing what do i do",
         "my printer doesn't work",
+        "it always crashes",
+        "nothing works anymore",
+        "Plugin not loading :(",
+        "Why does the game keep crashing?",
         "blender keeps freezing any ideas",
         "I'm trying to make a music bot but it does not work when I run it. How do I fix it?",
     ],
@@ -385,6 +466,10 @@ def test_a_slight_fault_is_mentioned_in_private_only(body, title, tip):
 
 def test_a_slight_fault_is_posted_if_the_question_says_too_little():
     assert "vague_title" in ids("it is not loading, what am I doing wrong", title="Texture problem")
+
+
+def test_a_general_question_under_a_short_title_does_not_say_too_little():
+    assert ids("Can a repository have more than one?", title="Issue templates") == []
 
 
 def test_a_program_with_each_line_in_backticks():
