@@ -16,29 +16,32 @@ _APPLIED = "_sqlite_migrations"  # sqlite-utils' record of them.
 class Store:
     """One connection, for one thread at a time."""
 
-    def __init__(self, path: Path | None, *, check: bool = False) -> None:
+    def __init__(self, path: Path | None, *, check: bool = False, upgrade: bool = True) -> None:
         self.path = path
         self.connection = sqlite3.connect(
             path or ":memory:", timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )
         try:
-            self._prepare(check)
+            self._prepare(check, upgrade)
         except BaseException:
             self.connection.close()
             raise
 
     @classmethod
-    def open(cls, path: Path, *, create: bool = False, check: bool = False) -> "Store":
-        """With `check`, a damaged file is refused before anything is written to it."""
+    def open(cls, path: Path, *, create: bool = False, check: bool = False, upgrade: bool = True) -> "Store":
+        """With `check`, a damaged file is refused before anything is written to it.
+
+        Without `upgrade`, an earlier release's tables stay as they are, so the store is good only for copying.
+        """
         if not path.exists():
             if not create:
                 raise AnswerpinError(f"there is no database at {path}: `answerpin run` or `answerpin import` makes one")
             if not path.parent.is_dir():
                 raise AnswerpinError(f"there is no folder {path.parent} for the database: make it, or change the path")
             path.touch(0o600)  # SQLite gives its journal files the same mode.
-        return cls(path, check=check)
+        return cls(path, check=check, upgrade=upgrade)
 
-    def _prepare(self, check: bool) -> None:
+    def _prepare(self, check: bool, upgrade: bool) -> None:
         self.connection.row_factory = sqlite3.Row
         tables = set(self.column("SELECT name FROM sqlite_schema WHERE type = 'table'"))
         applied = set()
@@ -52,7 +55,7 @@ class Store:
             self.check()
         for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
             self.connection.execute(f"PRAGMA {pragma}")
-        if applied != schema.MIGRATIONS.keys():
+        if upgrade and applied != schema.MIGRATIONS.keys():
             with self.transaction():
                 schema.migrate(self.connection)
 

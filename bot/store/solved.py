@@ -95,7 +95,8 @@ def index(store: Store, thread_id: int, now: float) -> None:
 
 def _index(store: Store, thread_id: int, thread: SolvedThread | None) -> None:
     store.run("DELETE FROM terms WHERE thread = ?", thread_id)
-    store.run("DELETE FROM vectors WHERE thread = ? AND digest IS NOT ?", thread_id, thread and thread.text_digest)
+    sql = "DELETE FROM vectors WHERE thread = ? AND (digest IS NULL OR digest IS NOT ?)"
+    store.run(sql, thread_id, thread and thread.text_digest)
     if thread is not None:
         terms = keyed(thread.community, thread.channel, thread.question().terms)
         rows = [(term, thread_id, weight) for term, weight in terms.items()]

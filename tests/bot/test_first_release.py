@@ -2,11 +2,13 @@
 
 import gzip
 import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from answerpin.bot.store import moderation, optouts, outbox, similar, sites
+from answerpin.bot.store import moderation, optouts, outbox, similar, sites, solved
 from answerpin.bot.store.database import Store
 from answerpin.bot.store.threads import load_thread, thread_id_of
 from answerpin.engine.events import ThreadRef
@@ -51,6 +53,23 @@ def test_threads_that_it_scored_are_scored_again_for_their_state():
     with Store.open(Path("answerpin.db")) as store:
         pinned = thread_id_of(store, ThreadRef("help", "python", "t"))
         assert pinned in moderation.unscored(store, moderation.Scope("help"))
+
+
+def test_indexing_ends_though_a_thread_that_it_indexed_is_no_longer_solved():
+    with closing(sqlite3.connect("answerpin.db", isolation_level=None)) as database:
+        database.execute("UPDATE outbox SET wanted = 'null'")
+    with Store.open(Path("answerpin.db")) as store:
+        assert store.row("SELECT 1 FROM vectors JOIN threads ON id = thread WHERE state != 'solved'")
+        assert not all(solved.index_upgraded(store) for _ in range(10))
+
+
+def test_a_backup_upgrades_nothing_so_that_there_is_a_way_back():
+    answerpin("backup", "before.db")
+    for name in ("answerpin.db", "before.db"):
+        with closing(sqlite3.connect(name)) as database:
+            assert database.execute("SELECT name FROM _sqlite_migrations").fetchall() == [("m001_first_tables",)]
+    answerpin("restore", "before.db", "--yes")
+    assert [json.loads(line) for line in answerpin("export").splitlines()] == EXPECTED["export"]
 
 
 @pytest.mark.parametrize(("model", "options"), [("base", []), ("community", ["--db", "answerpin.db"])])

@@ -15,11 +15,12 @@ from ..output import say, stopping_cleanly
 def command(context: CliContext, target: Path) -> None:
     """Copy the database to a new file, also while the bot runs."""
     from ...store.backups import back_up
+    from ...store.database import Store
 
     if target.exists():
         raise AnswerpinError(f"{target} exists already: name a new file")
     if not target.parent.is_dir():
         raise AnswerpinError(f"there is no folder {target.parent}")
-    with stopping_cleanly():
-        back_up(context.store(), target)
+    with stopping_cleanly(), Store.open(context.database_path, upgrade=False) as store:
+        back_up(store, target)
     say(f"Wrote {target} ({target.stat().st_size / 1e6:,.1f} MB).")
