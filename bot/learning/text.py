@@ -28,8 +28,8 @@ def too_few(examples: Sequence[Example], wanted: int, *, has_model: bool) -> str
     weights = _weights(examples)
     said = (
         f"Too few {'new ' * has_model}labels: retraining needs feedback on at least {wanted:,} more "
-        f"thread{'s' * (wanted != 1)}, and has it on {len(weights):,}. A mark, a rejection, a solved tag and "
-        '"not a question" all count.'
+        f"thread{'s' * (wanted != 1)}, besides the {len(weights):,} that it has. A mark, a rejection, a solved tag "
+        'and "not a question" all count.'
     )
     if sum(weights) <= len(weights) - 1:
         said += f" These count as {sum(weights):,.0f}, as many come from one person."
