@@ -9,8 +9,9 @@ demo: install
 
 install: .venv/has-default
 
+# The platform tests mostly wait on sockets, so four workers help even on two cores.
 test: .venv/has-test
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup
+	$(BIN)/pytest --numprocesses 4 --dist loadgroup
 
 # The four source folders install as one package, which mypy and import-linter find through links.
 lint: .venv/has-all

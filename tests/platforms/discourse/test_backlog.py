@@ -156,5 +156,5 @@ async def test_from_init_through_a_sweep_and_its_undo_to_the_report(world, tmp_p
 
     page = await answerpin("report", "--channel", HELP, "--days", 90, "--output", "-")
     report = " ".join(LexborHTMLParser(page).body.text(separator=" ").split())
-    for fact in ("4 by a person's word", "4 by the bot alone", f"Unanswered {UNANSWERED[0]}", UNSOLVED[0]):
+    for fact in ("4 confirmed by a person", "4 by the bot alone", f"Unanswered {UNANSWERED[0]}", UNSOLVED[0]):
         assert fact in report
