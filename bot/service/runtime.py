@@ -32,6 +32,7 @@ log = logging.getLogger("answerpin")
 
 _FIRST_WAIT = 0.5
 _LONGEST_WAIT = 300.0
+_STEADY_SECONDS = 60.0
 _PROBLEMS_KEPT = 100
 _PROBLEM_SECONDS = 86_400.0
 
@@ -126,6 +127,6 @@ class Runtime:
                 return await work()
             if is_passing(state := attempt.retry_state) and state.outcome:
                 self.report(community, cast(Exception, state.outcome.exception()))
-            if time.monotonic() - started > _LONGEST_WAIT:  # A connection that lasted starts afresh.
+            if time.monotonic() - started > _STEADY_SECONDS:  # A connection that lasted starts afresh.
                 state.attempt_number = 1
         raise AssertionError("the attempts never run out")
