@@ -6,6 +6,7 @@ from pathlib import Path
 from ...adapters.cards import Button, Card, Line, Link, line, linked
 from ...engine.text import ENGLISH, Catalogue
 from ..learning.registry import describe
+from ..plurals import counted
 from ..store import moderation
 from ..store.database import Store
 from ..store.moderation import Candidate, Entry, Scope, SkippedForms
@@ -45,7 +46,7 @@ def queue(entries: Sequence[Entry], skipped: Sequence[SkippedForms], now: float,
 
 
 def skipped_advice(skipped: SkippedForms) -> str:
-    posts = "1 post" if skipped.posts == 1 else f"{skipped.posts:,} posts"
+    posts = counted(skipped.posts, "post", "posts")
     advice = f'If they are members\' questions, add "{skipped.bot}" to form_bots, restart the bot and run backfill.'
     return f"Skipped {posts} by the bot {skipped.name}. {advice}"
 

@@ -43,10 +43,6 @@ def say(text: str = "") -> None:
     click.echo(printable(text))
 
 
-def counted(count: int, one: str, many: str) -> str:
-    return f"{count:,} {one if count == 1 else many}"
-
-
 def say_json(row: dict[str, Any]) -> None:
     click.echo(json.dumps(row))
 

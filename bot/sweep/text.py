@@ -10,6 +10,7 @@ from ...engine.limits import LimitError
 from ...engine.markup import Kind, parse
 from ...engine.policy.sweep import Rule, Verdict
 from ...engine.threads import Markup, Post, Thread
+from ..plurals import counted
 from .applying import Outcome
 from .scoring import Scored, Trial
 
@@ -140,7 +141,7 @@ def _causes(outcomes: Sequence[Outcome]) -> Iterator[str]:
 
 
 def _threads(count: int) -> str:
-    return "1 thread" if count == 1 else f"{count:,} threads"
+    return counted(count, "thread", "threads")
 
 
 def _verdict(scored: Scored) -> Verdict | None:

@@ -5,8 +5,9 @@ import time
 import click
 
 from ....models.errors import AnswerpinError
+from ...plurals import counted
 from ..context import CliContext
-from ..output import community_option, counted, say
+from ..output import community_option, say
 
 _FLUSH_ATTEMPTS = 20
 

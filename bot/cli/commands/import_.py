@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 import click
 
 from ....models.errors import AnswerpinError
+from ...plurals import counted
 from ..context import CliContext
-from ..output import counted, json_option, say, say_json
+from ..output import json_option, say, say_json
 
 if TYPE_CHECKING:
     from ...importing import Importer

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import click
 
+from ...plurals import counted
 from ..context import CliContext
-from ..output import counted, json_option, model_option, say, say_json, thread_files
+from ..output import json_option, model_option, say, say_json, thread_files
 
 
 @click.command("replay")
