@@ -139,10 +139,12 @@ def closeness(query: Question, rivals: Sequence[tuple[Question, str]]) -> list[f
     def weighted(text: Encoding) -> Vector:
         return unit(weights(text) @ text.meanings)
 
+    asked_whole, asked_pieces, asked_weights = weighted(asked), unit(asked.meanings), weights(asked)
+
     def score(text: Encoding, solution: str) -> float:
-        whole = weighted(asked) @ _with_solution(encode, weighted(text), solution)
-        nearest = (unit(asked.meanings) @ unit(text.meanings).T).max(1)
-        return float(whole + np.average(nearest, weights=weights(asked))) / 2
+        whole = asked_whole @ _with_solution(encode, weighted(text), solution)
+        nearest = (asked_pieces @ unit(text.meanings).T).max(1)
+        return float(whole + np.average(nearest, weights=asked_weights)) / 2
 
     return [score(text, solution) for text, (_, solution) in zip(encodings, rivals, strict=True)]
 
