@@ -116,7 +116,7 @@ def _lacks_details(question: PostedQuestion, least: float) -> bool:
 
 
 def _names_symptom(question: PostedQuestion, said: str) -> bool:
-    """In "it always crashes", a symptom's word has nothing to describe."""
+    """In "the app always crashes", a symptom's word has nothing to describe."""
     if CIRCUMSTANCE.search(said):
         return True
     if not SYMPTOM.search(said):

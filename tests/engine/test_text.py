@@ -35,9 +35,7 @@ def test_the_bots_own_lines_keep_the_limits_that_an_admins_must(language):
 
 
 def test_every_reason_that_a_model_gives_has_a_line():
-    source = "".join(
-        path.read_text() for path in (ROOT / "engine").rglob("*.py") if not {"training", "tips"} & {*path.parts}
-    )
+    source = "".join(path.read_text() for path in (ROOT / "engine").rglob("*.py") if "training" not in path.parts)
     reasons = set(re.findall(r'"((?:the asker|it|its author) [a-z]+ [a-z ]+)"', source)) - {"it reads like an answer"}
     assert len(reasons) > 8
     assert [phrase for phrase in reasons if Catalogue("de").reason(phrase) is None] == []
