@@ -8,7 +8,7 @@ from answerpin.bot.chat.drafts import RecentDrafts
 from answerpin.bot.cli.main import main
 from answerpin.engine.tips import check_draft
 from answerpin.engine.tips.requests import KINDS, request_log_odds, requested_kinds
-from tests.engine.test_tips import PYTHON, SECRETS, TRACES, fenced, thread
+from tests.engine.tip_examples import PYTHON, SECRETS, TRACES, fenced, thread
 
 VAGUE = "my importer doesn't work"
 CLEAR = (

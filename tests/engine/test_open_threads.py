@@ -8,7 +8,7 @@ from answerpin.engine.events import Posted, ThreadRef
 from answerpin.engine.policy.open_threads import Nearby, should_open, thread_title
 from answerpin.engine.policy.settings import ChannelSettings
 from answerpin.engine.threads import Post
-from tests.engine.test_tips import SECRETS
+from tests.engine.tip_examples import SECRETS
 
 NOW = 1_000_000.0
 ON = ChannelSettings(open_threads=True)

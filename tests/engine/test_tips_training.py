@@ -6,7 +6,7 @@ from answerpin.engine.tips.lines import Line, LineModel
 from answerpin.engine.tips.model import KINDS, QuestionModel, requested
 from answerpin.engine.tips.question import PostedQuestion
 from answerpin.models.errors import AnswerpinError
-from tests.engine.test_tips import CODE, PICTURE, TRACES, fenced, thread
+from tests.engine.tip_examples import CODE, PICTURE, TRACES, fenced, thread
 
 pytest.importorskip("sklearn")
 
